@@ -1,0 +1,69 @@
+// Retrospan rebuilds the slow-request records in etcd and Kubernetes logs as
+// OpenTelemetry traces, and says what stalled and why.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	_ "time/tzdata" // --timezone must work in a container with no zone files
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the linker in release builds.
+var version string
+
+type cli struct {
+	Summary summaryCommand `cmd:"" default:"withargs" help:"Say what was slow, and why (the default)."`
+	Export  exportCommand  `cmd:"" help:"Send the traces to Jaeger, Tempo or a Collector."`
+	Convert convertCommand `cmd:"" help:"Write the traces as OTLP JSON lines."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `Rebuild the slow-request records in etcd and Kubernetes logs as OpenTelemetry traces.
+
+PATH is a log file, a folder, an archive, or - for standard input. All the PATHs of one run are one bundle.
+
+Examples:
+
+	retrospan must-gather.tar.gz
+	retrospan logs/ --format html -o report.html
+	retrospan export logs/ --endpoint localhost:4317
+	kubectl -n kube-system logs etcd-cp1 | retrospan convert - -o spans.jsonl
+
+Exit status: 0 done, 1 input unreadable or spans not delivered, 2 wrong usage, 3 a --fail-if limit was passed.`
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the process the usual way.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, con *console) int {
+	parser := kong.Must(&cli{},
+		kong.Name("retrospan"),
+		kong.Description(description),
+		kong.Writers(con.stdout, con.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Vars{"version": "retrospan " + buildVersion()},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(con),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		return con.exit(ctx, usageError(err, `try "retrospan --help"`))
+	}
+	return con.exit(ctx, command.Run())
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,79 @@
+package convert
+
+import (
+	"time"
+
+	"github.com/retrospan/retrospan/spans"
+)
+
+// An Account says what became of the input. The filter changes only Kept and Filtered.
+type Account struct {
+	Files []File
+	// Traces counts the Trace[N] blocks and trace[N] records that were converted.
+	Traces int
+	// Companions counts etcd's other slow-work records, and AuditEvents the slow audit events.
+	Companions, AuditEvents int
+	Duplicates              int
+	// Damaged counts cut records, those kept as incomplete spans included.
+	// Damage lists the first thousand of them.
+	Damaged int
+	Damage  []Damage
+	// Joined, Ambiguous and Alone divide etcd's traces by whether they were placed
+	// under a request, linked from rivals that cannot be told apart, or neither.
+	Joined, Ambiguous, Alone int
+	Clocks                   []Clock
+	// Kept and Filtered count span trees, without those of stalls.
+	Kept, Filtered int
+	// Notes say what was assumed or corrected, and why nothing was found, a line each.
+	Notes []string
+}
+
+// A File is one file of the bundle, and what it was taken for.
+type File struct {
+	Path  string
+	Bytes int64 // after decompression
+	// Logs names the services whose log the file holds, and "audit".
+	Logs    []string
+	Records int
+	// Skipped says why the file was passed over unread, such as "binary".
+	Skipped string
+	// Err says why the file could not be read to its end.
+	Err error
+}
+
+// Damage is a record that was cut or is malformed.
+type Damage struct {
+	File   string
+	Line   int
+	Reason string
+}
+
+// A Clock is how far an etcd member's clock is ahead of an apiserver's.
+type Clock struct {
+	APIServer, Member *spans.Process
+	// Offset includes the network's one-way delay, which the logs cannot tell from skew.
+	Offset time.Duration
+	Spread time.Duration
+	Pairs  int // the unambiguous calls that it was measured on
+}
+
+// Recognised reports whether any file looked like an etcd or Kubernetes log.
+func (a *Account) Recognised() bool {
+	for _, file := range a.Files {
+		if len(file.Logs) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Unreadable returns the files that could not be read to their end.
+func (a *Account) Unreadable() []File {
+	var files []File
+	for _, file := range a.Files {
+		if file.Err != nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}

@@ -1,0 +1,38 @@
+// Package ordered spreads work over every core and keeps the results in order,
+// so that output does not depend on the number of cores.
+package ordered
+
+import (
+	"iter"
+	"runtime"
+	"sync"
+)
+
+// Map yields work(x) for each x of in, in order. It pulls from in on a goroutine
+// of its own, a few items ahead, and has stopped doing so when the loop ends.
+func Map[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
+	return func(yield func(Out) bool) {
+		results := make(chan chan Out, runtime.GOMAXPROCS(0)+1)
+		stop := make(chan struct{})
+		var running sync.WaitGroup
+		defer running.Wait()
+		defer close(stop)
+		running.Go(func() {
+			defer close(results)
+			for item := range in {
+				result := make(chan Out, 1)
+				select {
+				case results <- result:
+					running.Go(func() { result <- work(item) })
+				case <-stop:
+					return
+				}
+			}
+		})
+		for result := range results {
+			if !yield(<-result) {
+				return
+			}
+		}
+	}
+}

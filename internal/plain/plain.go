@@ -1,0 +1,59 @@
+// Package plain formats numbers and log text for people, the same way everywhere.
+package plain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text escapes control characters, direction overrides and bytes that are not
+// UTF-8, so that text from a log stays text in a terminal.
+func Text(text string) string {
+	var out strings.Builder
+	for text != "" {
+		r, n := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && n == 1:
+			fmt.Fprintf(&out, `\x%02x`, text[0])
+		case unicode.IsGraphic(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+		text = text[n:]
+	}
+	return out.String()
+}
+
+// Number writes n with commas between thousands.
+func Number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count writes "1 trace" or "1,200 traces".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}
+
+// Duration rounds d to about three digits: 412µs, 87.1ms, 1.36s, 2m14s.
+func Duration(d time.Duration) string {
+	unit := time.Nanosecond
+	for d.Abs() >= 1000*unit && unit < time.Second {
+		unit *= 10
+	}
+	if d.Abs() >= time.Minute {
+		unit = time.Second
+	}
+	return d.Round(unit).String()
+}

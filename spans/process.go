@@ -1,0 +1,73 @@
+package spans
+
+import (
+	"cmp"
+
+	"go.opentelemetry.io/otel/attribute"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+)
+
+// StallService is the service under which stalls are exported.
+const StallService = "retrospan-stalls"
+
+// A Process is the program that wrote a log: the resource of its spans. Spans
+// share it by pointer, so treat it as read-only. Unknown fields are empty.
+type Process struct {
+	Service   string
+	Version   string
+	Instance  string
+	Node      string
+	Namespace string
+	Pod       string
+	Container string
+	// Tags are further resource attributes, in order of key.
+	Tags []attribute.KeyValue
+}
+
+// Place is the shortest name that tells the process from others of its service.
+func (p *Process) Place() string { return cmp.Or(p.Node, p.Pod, p.Instance) }
+
+// String is the service and its place, such as "etcd on cp1".
+func (p *Process) String() string {
+	if place := p.Place(); place != "" {
+		return p.Service + " on " + place
+	}
+	return p.Service
+}
+
+// Attributes returns the process as resource attributes.
+func (p *Process) Attributes() []attribute.KeyValue {
+	attrs := make([]attribute.KeyValue, 0, len(processKeys)+len(p.Tags))
+	for i, field := range p.fields() {
+		if *field != "" {
+			attrs = append(attrs, processKeys[i].String(*field))
+		}
+	}
+	return append(attrs, p.Tags...)
+}
+
+// NewProcess is the inverse of [Process.Attributes].
+func NewProcess(attrs []attribute.KeyValue) *Process {
+	p := new(Process)
+	fields := p.fields()
+next:
+	for _, attr := range attrs {
+		for i, key := range processKeys {
+			if attr.Key == key {
+				*fields[i] = attr.Value.AsString()
+				continue next
+			}
+		}
+		p.Tags = append(p.Tags, attr)
+	}
+	return p
+}
+
+var processKeys = [...]attribute.Key{
+	semconv.ServiceNameKey, semconv.ServiceVersionKey, semconv.ServiceInstanceIDKey,
+	semconv.K8SNodeNameKey, semconv.K8SNamespaceNameKey, semconv.K8SPodNameKey, semconv.K8SContainerNameKey,
+}
+
+func (p *Process) fields() [len(processKeys)]*string {
+	return [...]*string{&p.Service, &p.Version, &p.Instance, &p.Node, &p.Namespace, &p.Pod, &p.Container}
+}

@@ -1,0 +1,66 @@
+package spans
+
+import (
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+)
+
+// Validate reports the first way in which a sealed trace is not well made.
+func (t *Trace) Validate() error {
+	if !t.ID.IsValid() || t.Root == nil {
+		return errors.New("trace has no id or no root")
+	}
+	seen := map[trace.SpanID]bool{}
+	for span, parent := range t.All() {
+		err := span.validate(parent)
+		if seen[span.ID] {
+			err = fmt.Errorf("id %s is used twice", span.ID)
+		}
+		if err != nil {
+			return fmt.Errorf("trace %s: span %q: %w", t.ID, span.Name, err)
+		}
+		seen[span.ID] = true
+	}
+	return nil
+}
+
+func (s *Span) validate(parent *Span) error {
+	switch {
+	case !s.ID.IsValid():
+		return errors.New("has no id")
+	case s.Name == "" || s.Kind == "":
+		return errors.New("has no name or no kind")
+	case s.Process == nil || s.Process.Service == "":
+		return errors.New("has no service")
+	case s.Start.Unix() < 0:
+		return fmt.Errorf("starts at %v, before 1970", s.Start)
+	case s.End.Before(s.Start):
+		return fmt.Errorf("ends at %v, before its start at %v", s.End, s.Start)
+	case !fits(s.Name) || !fits(s.Error):
+		return errors.New("its name or error is too long or not UTF-8")
+	case parent == nil && len(s.Links) > 0:
+		return errors.New("is a root with links, which Jaeger takes for parents")
+	}
+	if s.Kind == KindStep || s.Kind == KindNested || s.Kind == KindGap {
+		if parent == nil {
+			return fmt.Errorf("is a %s with no parent", s.Kind)
+		}
+		if s.Start.Before(parent.Start) || s.End.After(parent.End) {
+			return fmt.Errorf("runs from %v to %v, outside its parent's %v to %v", s.Start, s.End, parent.Start, parent.End)
+		}
+	}
+	keys := make(map[attribute.Key]bool, len(s.Attributes))
+	for _, attr := range s.Attributes {
+		if keys[attr.Key] || attr.Key == "" || attr.Key == KindKey {
+			return fmt.Errorf("attribute %q is unnamed or repeated", attr.Key)
+		}
+		keys[attr.Key] = true
+		if attr.Value.Type() == attribute.STRING && !fits(attr.Value.AsString()) {
+			return fmt.Errorf("attribute %q is too long or not UTF-8", attr.Key)
+		}
+	}
+	return nil
+}
