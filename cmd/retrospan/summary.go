@@ -1,9 +1,13 @@
 package main
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 type summaryCommand struct {
 	inputFlags
+	gateFlags
 }
 
 func (c *summaryCommand) Run(ctx context.Context, con *console) error {
@@ -11,5 +15,5 @@ func (c *summaryCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	return c.closeAccount(con, &result.Account)
+	return cmp.Or(c.closeAccount(con, &result.Account), c.check(con, result))
 }
