@@ -1,0 +1,155 @@
+// Package bundle turns paths into named byte streams. It walks folders and
+// archives and undoes compression, to any mix of them, without writing to disk.
+// What a file is comes from its content; its path only says who wrote it.
+package bundle
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"os"
+)
+
+// A File is one log-like stream of a bundle, decompressed.
+type File struct {
+	// Path lies inside the PATH given, has slashes, and is unique within a walk.
+	// It is the base name when PATH is a file, and "stdin" for "-". An archive is
+	// like a folder: a nested one's members are "dir/inner.tar.gz/member".
+	Path   string
+	Origin Origin
+	// Content is valid until the next File, and nil when Skipped or Err is set.
+	// A corrupt or cut stream gives all it can, then an error that says what to try.
+	// A long run of NULs at the start of a file is left out.
+	Content io.Reader
+	// Skipped says why the file was passed over: one of the constants below, or
+	// "same file as X".
+	Skipped string
+	// Err says why the file could not be opened; for a PATH that does not exist,
+	// Path is as typed. It is also set for an archive that breaks midway, unless a
+	// member's Content has already returned that error. It does not repeat Path.
+	Err error
+}
+
+// Reasons for passing over a file.
+const (
+	Binary     = "binary"
+	Link       = "link"
+	NotRegular = "not a regular file"
+)
+
+// Walk yields the files of paths, which may be files, pipes, folders, archives
+// or "-" for stdin. Folders and zips are sorted, with the rotations of one log
+// side by side and oldest first; a tar is read in its own order.
+//
+// progress may be nil. It counts bytes on disk, from whichever goroutine is
+// walking or reading a Content, and total is negative when it is not known.
+// Once ctx is cancelled, reads fail with its error and the walk ends.
+func Walk(ctx context.Context, paths []string, stdin io.Reader, progress func(read, total int64)) iter.Seq[File] {
+	return func(yield func(File) bool) {
+		w := &walker{ctx: ctx, limits: defaultLimits, stdin: stdin, progress: progress, yield: yield}
+		w.walk(paths)
+	}
+}
+
+// A walker is the state of one walk.
+type walker struct {
+	ctx      context.Context
+	limits   limits
+	stdin    io.Reader
+	progress func(read, total int64)
+	yield    func(File) bool
+
+	declined    bool // the caller left its loop
+	names       names
+	read, total int64
+}
+
+func (w *walker) stopped() bool { return w.declined || w.ctx.Err() != nil }
+
+func (w *walker) walk(paths []string) {
+	inputs := list(w.ctx, paths, w.stdin)
+	w.names = newNames(inputs)
+	w.total = sizeOf(inputs)
+	w.advance(0)
+	for _, in := range inputs {
+		w.input(in)
+	}
+}
+
+// input yields the files of one PATH.
+func (w *walker) input(in *input) {
+	var root *os.Root
+	if in.folder {
+		if root, in.err = os.OpenRoot(in.typed); in.err == nil {
+			defer closeReader(root)
+		}
+	}
+	if in.err != nil {
+		w.send(File{Path: in.typed, Err: explainOpen(in.err)})
+		return
+	}
+	for _, e := range in.entries {
+		at := place{input: in, name: e.name, entry: e}
+		switch {
+		case w.stopped():
+			return
+		case e.err != nil:
+			w.emit(at, File{Err: explainOpen(e.err)})
+		case e.skipped != "":
+			w.emit(at, File{Skipped: e.skipped})
+		case e.sameAs != nil:
+			w.emit(at, File{Skipped: "same file as " + e.sameAs.path})
+		default:
+			w.entry(at, root)
+		}
+	}
+}
+
+// entry yields the files in one file on disk, or in one pipe.
+func (w *walker) entry(at place, root *os.Root) {
+	d := &disk{walker: w, size: at.entry.size}
+	defer d.finish()
+	var err error
+	switch {
+	case at.input.typed == "-" && w.stdin == nil:
+		err = errors.New("there is no standard input to read; name a file")
+	case at.input.typed == "-":
+		d.fromStdin(w.stdin)
+	case root != nil:
+		err = d.fromFile(root.Open(at.entry.name))
+	case at.entry.size < 0:
+		d.fromPipe(func() (io.ReadCloser, error) { return os.Open(at.input.typed) })
+	default:
+		err = d.fromFile(os.Open(at.input.typed))
+	}
+	if err != nil {
+		w.emit(at, File{Err: explainOpen(err)})
+		return
+	}
+	d.unpack(at, d.newStream(d, 0))
+}
+
+// emit names a file and yields it.
+func (w *walker) emit(at place, file File) {
+	file.Path = w.names.claim(at)
+	file.Origin = originOf(at.route())
+	file.Origin.Log = logOf(file.Path)
+	w.send(file)
+}
+
+func (w *walker) send(file File) {
+	if !w.stopped() {
+		w.declined = !w.yield(file)
+	}
+}
+
+func (w *walker) advance(n int64) {
+	w.read += n
+	if w.progress != nil {
+		w.progress(w.read, w.total)
+	}
+}
+
+// closeReader closes what was only read, where a failure loses nothing.
+func closeReader(c io.Closer) { _ = c.Close() }

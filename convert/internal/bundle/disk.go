@@ -1,0 +1,107 @@
+package bundle
+
+import (
+	"context"
+	"io"
+	"os"
+)
+
+// A disk is one file on disk, or one pipe, while it is read. It reports progress
+// and keeps the totals that the limits apply to.
+type disk struct {
+	*walker
+	source  io.Reader
+	file    *os.File // the source, when it can be read at any offset
+	size    int64    // as listed
+	release func()
+
+	consumed int64
+	expanded [maxDepth + 1]int64 // bytes given at each depth
+	members  int
+	heldZip  int64
+	refused  error // a limit on the whole file was passed
+	told     bool  // the caller has been given refused
+}
+
+func (d *disk) fromFile(file *os.File, err error) error {
+	if err != nil {
+		return err
+	}
+	d.source, d.file = file, file
+	d.release = func() { closeReader(file) }
+	return nil
+}
+
+func (d *disk) fromStdin(stdin io.Reader) {
+	if file, _, ok := redirected(stdin); ok {
+		d.source, d.file = file, file
+		return
+	}
+	d.fromPipe(func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+}
+
+// redirected reports whether stdin is a whole file, as after "< bundle.zip".
+func redirected(stdin io.Reader) (file *os.File, size int64, ok bool) {
+	if file, ok = stdin.(*os.File); !ok {
+		return nil, 0, false
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0, false
+	}
+	offset, err := file.Seek(0, io.SeekCurrent)
+	return file, info.Size(), err == nil && offset == 0
+}
+
+// fromPipe reads in a goroutine, because opening or reading a pipe can block for
+// ever and a cancelled walk must not wait for it.
+func (d *disk) fromPipe(open func() (io.ReadCloser, error)) {
+	r, w := io.Pipe()
+	go func() {
+		pipe, err := open()
+		if err == nil {
+			_, err = io.Copy(w, pipe)
+			closeReader(pipe)
+		}
+		w.CloseWithError(err)
+	}()
+	stop := context.AfterFunc(d.ctx, func() { w.CloseWithError(d.ctx.Err()) })
+	d.source = r
+	d.release = func() {
+		stop()
+		closeReader(r)
+	}
+}
+
+func (d *disk) Read(p []byte) (int, error) { return d.count(d.source.Read(p)) }
+
+func (d *disk) ReadAt(p []byte, offset int64) (int, error) {
+	return d.count(d.file.ReadAt(p, offset))
+}
+
+// count keeps progress within the listed size, which a growing log and a zip's
+// overlapping reads both exceed.
+func (d *disk) count(n int, err error) (int, error) {
+	step := int64(n)
+	if d.size >= 0 {
+		step = min(step, max(0, d.size-d.consumed))
+	}
+	d.consumed += step
+	if step > 0 {
+		d.advance(step)
+	}
+	if err != nil && err != io.EOF {
+		err = explainOpen(err)
+	}
+	return n, err
+}
+
+// finish closes the file, and counts what was passed over as read.
+func (d *disk) finish() {
+	if d.release != nil {
+		d.release()
+	}
+	if rest := d.size - d.consumed; rest > 0 && !d.stopped() {
+		d.advance(rest)
+	}
+}

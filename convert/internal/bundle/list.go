@@ -1,0 +1,165 @@
+package bundle
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+)
+
+// An input is one PATH. All are listed before any is read, which gives progress
+// its total and shows which names clash.
+type input struct {
+	typed   string
+	folder  bool
+	err     error
+	entries []*entry
+
+	elements []string // of the absolute path, without the entries' own names
+	prefix   int      // how many of the last elements go before each name
+}
+
+// An entry is a file of a folder, or the PATH itself when that is no folder.
+type entry struct {
+	name    string
+	path    string // name, after the input's prefix
+	size    int64  // negative for a pipe
+	skipped string
+	sameAs  *entry
+	err     error
+}
+
+func (e *entry) readable() bool { return e.err == nil && e.skipped == "" && e.sameAs == nil }
+
+// A lister remembers the files that it has met, so that none is read twice.
+type lister struct {
+	ctx context.Context
+	met map[likeness][]metFile
+}
+
+// likeness narrows the search for a file's twin, as os.SameFile offers no key.
+type likeness struct{ size, modified int64 }
+
+type metFile struct {
+	info  fs.FileInfo
+	entry *entry
+}
+
+func list(ctx context.Context, paths []string, stdin io.Reader) []*input {
+	l := lister{ctx: ctx, met: map[likeness][]metFile{}}
+	inputs := make([]*input, len(paths))
+	var firstStdin *entry
+	for i, typed := range paths {
+		if typed != "-" {
+			inputs[i] = l.input(typed)
+			continue
+		}
+		e := &entry{name: "stdin", size: -1, sameAs: firstStdin}
+		if _, size, ok := redirected(stdin); ok {
+			e.size = size
+		}
+		if firstStdin == nil {
+			firstStdin = e
+		}
+		inputs[i] = &input{typed: typed, entries: []*entry{e}}
+	}
+	return inputs
+}
+
+func (l *lister) input(typed string) *input {
+	in := &input{typed: typed}
+	info, err := os.Stat(typed)
+	if err != nil {
+		in.err = err
+		return in
+	}
+	in.elements = absoluteElements(typed)
+	if !info.IsDir() {
+		last := len(in.elements) - 1
+		in.entries = []*entry{l.file(in.elements[last], info)}
+		in.elements = in.elements[:last]
+		return in
+	}
+	root, err := os.OpenRoot(typed)
+	if err != nil {
+		in.err = err
+		return in
+	}
+	defer closeReader(root)
+	in.folder = true
+	in.err = l.folder(in, root, ".")
+	return in
+}
+
+// folder lists all that lies under dir. Links are not followed: one that stays
+// inside the bundle leads to a file that is listed anyway.
+func (l *lister) folder(in *input, root *os.Root, dir string) error {
+	f, err := root.Open(dir)
+	if err != nil {
+		return err
+	}
+	children, err := f.Readdirnames(0)
+	closeReader(f)
+	sortLogs(children, func(name string) string { return name })
+	for _, child := range children {
+		if l.ctx.Err() != nil {
+			break
+		}
+		name := path.Join(dir, child)
+		info, err := root.Lstat(name)
+		switch {
+		case err != nil:
+		case info.IsDir():
+			err = l.folder(in, root, name)
+		case info.Mode().IsRegular():
+			in.entries = append(in.entries, l.file(name, info))
+		default:
+			in.entries = append(in.entries, &entry{name: name, skipped: whyNotRead(info.Mode())})
+		}
+		if err != nil {
+			in.entries = append(in.entries, &entry{name: name, err: err})
+		}
+	}
+	return err
+}
+
+func (l *lister) file(name string, info fs.FileInfo) *entry {
+	e := &entry{name: name, size: info.Size()}
+	if !info.Mode().IsRegular() {
+		e.size = -1
+	}
+	key := likeness{e.size, info.ModTime().UnixNano()}
+	alike := l.met[key]
+	if i := slices.IndexFunc(alike, func(m metFile) bool { return os.SameFile(m.info, info) }); i >= 0 {
+		e.sameAs = alike[i].entry
+	} else if e.size != 0 { // empty files are many, and harmless twice
+		l.met[key] = append(alike, metFile{info, e})
+	}
+	return e
+}
+
+func whyNotRead(mode fs.FileMode) string {
+	if mode&fs.ModeSymlink != 0 {
+		return Link
+	}
+	return NotRegular
+}
+
+// sizeOf returns the bytes on disk that will be read, or -1 if there is a pipe.
+func sizeOf(inputs []*input) int64 {
+	var total int64
+	for _, in := range inputs {
+		for _, e := range in.entries {
+			if !e.readable() {
+				continue
+			}
+			if e.size < 0 {
+				return -1
+			}
+			total += e.size
+		}
+	}
+	return total
+}

@@ -1,0 +1,117 @@
+package bundle
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A place is where a stream lies in a PATH.
+type place struct {
+	input  *input
+	entry  *entry
+	name   string // inside the PATH
+	member bool   // of an archive
+}
+
+// inside returns the place of a member of the archive at p. Names are only ever
+// shown, but even so one cannot climb out of its archive.
+func (p place) inside(member string) place {
+	member = strings.ReplaceAll(member[max(0, len(member)-maxNameLength):], `\`, "/")
+	member = path.Clean("/" + member)[1:]
+	if member == "" {
+		member = "unnamed"
+	}
+	if p.input.folder || p.member {
+		member = p.name + "/" + member
+	}
+	p.name, p.member = member, true
+	return p
+}
+
+// above returns the elements of the absolute path that come before p.name.
+func (p place) above() []string {
+	if p.member && !p.input.folder {
+		return append(slices.Clip(p.input.elements), p.entry.name)
+	}
+	return p.input.elements
+}
+
+// route returns the path to p as the user knows it. The working directory is no
+// part of that, so that it cannot change the result.
+func (p place) route() route {
+	given := splitPath(p.input.typed)
+	if !p.input.folder && !p.member {
+		given = given[:max(0, len(given)-1)]
+	}
+	return route{
+		elements: append(given, strings.Split(p.name, "/")...),
+		given:    max(0, len(given)-p.input.prefix),
+	}
+}
+
+// names holds how often each Path has been asked for.
+type names map[string]int
+
+// newNames gives each input the shortest prefix that sets its files apart from
+// those of the others.
+func newNames(inputs []*input) names {
+	for again := true; again; {
+		again = false
+		owners := map[string]int{}
+		for _, in := range inputs {
+			for _, e := range in.entries {
+				e.path = prefixed(in.elements, in.prefix, e.name)
+				if e.sameAs == nil {
+					owners[e.path]++
+				}
+			}
+		}
+		clashes := func(e *entry) bool { return e.sameAs == nil && owners[e.path] > 1 }
+		for _, in := range inputs {
+			if in.prefix < len(in.elements) && slices.ContainsFunc(in.entries, clashes) {
+				in.prefix++
+				again = true
+			}
+		}
+	}
+	return names{}
+}
+
+// claim returns a Path that no earlier file has. An archive's members are not
+// known beforehand, so of two that clash only the later is told apart: by its
+// archive's name, or else by a number.
+func (n names) claim(p place) string {
+	above, prefix := p.above(), p.input.prefix
+	inGivenArchive := len(above) > len(p.input.elements)
+	if inGivenArchive && prefix > 0 {
+		prefix++
+	}
+	name := prefixed(above, prefix, p.name)
+	if inGivenArchive && prefix == 0 && n[name] > 0 {
+		name = prefixed(above, 1, p.name)
+	}
+	for n[name]++; n[name] > 1; n[name]++ {
+		name = fmt.Sprintf("%s (%d)", name, n[name])
+	}
+	return name
+}
+
+func prefixed(elements []string, count int, name string) string {
+	return path.Join(path.Join(elements[len(elements)-count:]...), name)
+}
+
+func absoluteElements(typed string) []string {
+	if absolute, err := filepath.Abs(typed); err == nil {
+		return splitPath(absolute)
+	}
+	return splitPath(typed)
+}
+
+func splitPath(name string) []string {
+	name = filepath.Clean(name)
+	elements := strings.Split(filepath.ToSlash(name[len(filepath.VolumeName(name)):]), "/")
+	return slices.DeleteFunc(elements, func(e string) bool { return e == "" || e == "." || e == ".." })
+}

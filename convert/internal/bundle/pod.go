@@ -1,0 +1,93 @@
+package bundle
+
+import (
+	"regexp"
+	"strings"
+)
+
+// staticPods are the names to which the kubelet appends "-NODE", longest first
+// where one begins another.
+var staticPods = []struct{ name, program string }{
+	{"etcd-manager-events", "etcd-events"}, // kOps
+	{"etcd-manager-main", "etcd"},
+	{"etcd-server-events", "etcd-events"}, // kube-up on GCE
+	{"etcd-server", "etcd"},
+	{"etcd-member", "etcd"}, // OpenShift before 4.4
+	{"etcd-events", "etcd-events"},
+	{"master-etcd", "etcd"}, // OpenShift 3
+	{"etcd", "etcd"},
+	{"kube-apiserver", "kube-apiserver"},
+	{"kube-controller-manager", "kube-controller-manager"},
+	{"kube-scheduler", "kube-scheduler"},
+	{"openshift-kube-scheduler", "kube-scheduler"},
+}
+
+// generated matches a character of the suffixes that controllers give their pods.
+const generated = `[bcdfghjklmnpqrstvwxz2456789]`
+
+var (
+	// notNode matches what follows a program's name in pods that are not its static pod.
+	notNode = regexp.MustCompile(`^(?:` +
+		`(?:guard|quorum-guard|operator|backup|restore|defrag|snapshot|druid|exporter|metrics|proxy|client|certs|empty-dir|startup-monitor|healthcheck)(?:-.*)?` +
+		`|(?:(?:main|cluster)-)?\d+` + // a StatefulSet's
+		`|` + generated + `{5}` + // a DaemonSet's or a Job's
+		`)$`)
+	deploymentPod = regexp.MustCompile(`^(.+)-` + generated + `{8,10}-` + generated + `{5}$`)
+	hostName      = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?$`)
+)
+
+// NodeOfPod splits a control plane's static pod name: "etcd-cp-1" is "etcd" on
+// "cp-1". For any other pod, such as etcd-guard-cp-1 or etcd-0, both are empty.
+func NodeOfPod(pod string) (program, node string) {
+	for _, static := range staticPods {
+		rest, ok := strings.CutPrefix(pod, static.name+"-")
+		if !ok {
+			continue
+		}
+		if static.name == "etcd-server" && isNumber(rest) {
+			return static.program, "server-" + rest // a common name for a node
+		}
+		if notNode.MatchString(rest) || deploymentPod.MatchString(pod) || !hostName.MatchString(rest) {
+			break
+		}
+		return static.program, rest
+	}
+	return "", ""
+}
+
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// podOrigin is the origin of a container's log. container may be empty.
+func podOrigin(namespace, pod, container string) Origin {
+	o := Origin{Namespace: namespace, Pod: pod, Container: container}
+	o.Program, o.Node = NodeOfPod(pod)
+	if !holdsStaticPods(namespace) {
+		o.Node = "" // an application's own etcd-something
+	}
+	switch {
+	case container == "" && o.Program == "":
+		o.Program = programOfPod(pod)
+	case container == "":
+	case o.Program != "" && (container == "etcd" || container == "etcd-container" || container == "etcd-manager" || container == "etcd-member"):
+		// Only the pod tells the events cluster from the main one.
+	default:
+		o.Program = container
+	}
+	return o
+}
+
+func holdsStaticPods(namespace string) bool {
+	return namespace == "" || namespace == "kube-system" || strings.HasPrefix(namespace, "openshift-")
+}
+
+var numberedPod = regexp.MustCompile(`^(.+)-(?:\d+|` + generated + `{5})$`)
+
+// programOfPod returns the name of the workload that made a pod, if it shows.
+func programOfPod(pod string) string {
+	for _, shape := range []*regexp.Regexp{deploymentPod, numberedPod} {
+		if m := shape.FindStringSubmatch(pod); m != nil {
+			return m[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package bundle
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	compressionSuffix = regexp.MustCompile(`\.(?:gz|zst|zstd|xz|bz2)$`)
+	// The kubelet's 0.log.20231102-061208, and logrotate's etcd.log-20240213-1707860417.
+	datedSuffix = regexp.MustCompile(`^(.+?)[.-](20\d\d-?[01]\d-?[0-3]\d[-_.T\d]*)$`)
+	// Lumberjack's audit-2024-02-13T21-40-17.920.log, which etcd's own rotation uses too.
+	datedInfix = regexp.MustCompile(`^(.+)-(20\d\d-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})(\.\w+)?$`)
+	// syslog.2, but not an address or a version.
+	numberedSuffix = regexp.MustCompile(`^(.*[A-Za-z])\.(\d{1,3})$`)
+)
+
+// A rotation is a file's place in the history of one log.
+type rotation struct {
+	log  string
+	age  int // 0 for the current file; higher is older
+	date string
+}
+
+// datedAge is above any number that numberedSuffix matches.
+const datedAge = 1000
+
+func rotationOf(name string) rotation {
+	dir, base := path.Split(name)
+	base = compressionSuffix.ReplaceAllString(base, "")
+	if m := datedInfix.FindStringSubmatch(base); m != nil {
+		return rotation{log: dir + m[1] + m[3], age: datedAge, date: m[2]}
+	}
+	if m := datedSuffix.FindStringSubmatch(base); m != nil {
+		return rotation{log: dir + m[1], age: datedAge, date: m[2]}
+	}
+	if m := numberedSuffix.FindStringSubmatch(base); m != nil {
+		n, _ := strconv.Atoi(m[2]) // three digits at most
+		return rotation{log: dir + m[1], age: n + 1}
+	}
+	return rotation{log: dir + base}
+}
+
+func logOf(name string) string { return rotationOf(name).log }
+
+// sortLogs sorts files by path, with the rotations of one log oldest first.
+func sortLogs[T any](files []T, nameOf func(T) string) {
+	type keyed struct {
+		rotation
+		file T
+	}
+	keys := make([]keyed, len(files))
+	for i, file := range files {
+		keys[i] = keyed{rotationOf(nameOf(file)), file}
+		// A folder's files then sort as they do when it is walked on disk.
+		keys[i].log = strings.ReplaceAll(keys[i].log, "/", "\x00")
+	}
+	slices.SortStableFunc(keys, func(a, b keyed) int {
+		return cmp.Or(
+			cmp.Compare(a.log, b.log),
+			cmp.Compare(b.age, a.age),
+			cmp.Compare(a.date, b.date),
+			cmp.Compare(nameOf(a.file), nameOf(b.file)),
+		)
+	})
+	for i, key := range keys {
+		files[i] = key.file
+	}
+}

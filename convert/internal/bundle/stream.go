@@ -1,0 +1,125 @@
+package bundle
+
+import (
+	"bufio"
+	"errors"
+	"io"
+)
+
+// bufferSize suits the decoders. Larger reads bypass the buffer.
+const bufferSize = 64 << 10
+
+// A stream is one layer of a file: its bytes on disk, what they decompress to, or
+// an archive's member. It checks the limits, and repeats its first error, which
+// would otherwise be lost to a Peek.
+type stream struct {
+	disk   *disk
+	source io.Reader
+	depth  int
+
+	format format       // that source decodes; unset at depth 0
+	outer  *stream      // that source reads from, if any
+	packed func() int64 // the compressed bytes behind given; nil if not compressed
+
+	given int64
+	err   error
+	told  bool // the caller has been given err
+}
+
+func (d *disk) newStream(source io.Reader, depth int) *stream {
+	return &stream{disk: d, source: source, depth: depth}
+}
+
+// layer returns the stream that source decodes from s.
+func (s *stream) layer(f format, source io.Reader) *stream {
+	inner := s.disk.newStream(source, s.depth+1)
+	inner.format, inner.outer = f, s
+	return inner
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	if s.err == nil {
+		s.err = s.check()
+	}
+	if s.err != nil {
+		return 0, s.err
+	}
+	n, err := s.source.Read(p)
+	s.given += int64(n)
+	s.disk.expanded[s.depth] += int64(n)
+	if err != nil && err != io.EOF && s.outer != nil {
+		err = s.outer.blame(s.format, err)
+	}
+	s.err = err
+	return n, err
+}
+
+func (s *stream) check() error {
+	d := s.disk
+	if err := d.ctx.Err(); err != nil || s.depth == 0 {
+		return err
+	}
+	if d.refused == nil {
+		d.refused = d.limits.checkExpansion(d.consumed, d.expanded[s.depth], d.limits.diskGrace)
+	}
+	if d.refused != nil || s.packed == nil {
+		return d.refused
+	}
+	return d.limits.checkExpansion(s.packed(), s.given, d.limits.streamGrace)
+}
+
+// blame explains an error met in decoding s as f. If s itself failed, the
+// decoder's complaint is only a symptom.
+func (s *stream) blame(f format, err error) error {
+	if s.failed() {
+		return s.err
+	}
+	if _, ok := errors.AsType[advice](err); ok {
+		return err
+	}
+	if cancelled := s.disk.ctx.Err(); cancelled != nil {
+		return cancelled
+	}
+	return explainDecode(f, err)
+}
+
+func (s *stream) failed() bool { return s.err != nil && s.err != io.EOF }
+
+// tell notes that the caller has err, so that the layers which it came through
+// do not report it again.
+func (s *stream) tell(err error) {
+	if errors.Is(err, s.disk.refused) {
+		s.disk.told = true
+	}
+	for ; s != nil; s = s.outer {
+		if errors.Is(err, s.err) {
+			s.told = true
+		}
+	}
+}
+
+// fail yields err as the error of the file at p, unless the caller has it.
+func (s *stream) fail(p place, err error) {
+	if s.told && errors.Is(err, s.err) || s.disk.told && errors.Is(err, s.disk.refused) {
+		return
+	}
+	s.tell(err)
+	s.disk.emit(p, File{Err: err})
+}
+
+// content is a stream as the caller reads it.
+type content struct {
+	stream   *stream
+	buffered *bufio.Reader
+}
+
+func (c content) Read(p []byte) (int, error) {
+	if err := c.stream.disk.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := c.buffered.Read(p)
+	if err != nil && err != io.EOF {
+		c.stream.tell(err)
+	}
+	return n, err
+}

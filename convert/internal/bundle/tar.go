@@ -1,0 +1,69 @@
+package bundle
+
+import (
+	"archive/tar"
+	"bufio"
+	"errors"
+	"io"
+)
+
+// untar yields the members of the tar in r, which reads s.
+func (d *disk) untar(at place, s *stream, r *bufio.Reader) error {
+	for {
+		if err := d.tarMembers(at, s, r); err != nil || d.stopped() {
+			return err
+		}
+		// Reading on past the padding reaches a compressor's checksum, and the next
+		// tar where several were joined with cat.
+		if sniff(r); s.failed() {
+			return s.err
+		}
+		if head, _ := r.Peek(headSize); !isTar(head) {
+			return nil
+		}
+	}
+}
+
+func (d *disk) tarMembers(at place, s *stream, r io.Reader) error {
+	archive := tar.NewReader(endless{r})
+	for !d.stopped() {
+		header, err := archive.Next()
+		if err == io.EOF {
+			break
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			return s.blame(formatTar, err)
+		}
+		if err := d.admit(); err != nil {
+			return err
+		}
+		member := at.inside(header.Name)
+		switch header.Typeflag {
+		case tar.TypeDir, tar.TypeXGlobalHeader:
+		case tar.TypeSymlink, tar.TypeLink:
+			d.emit(member, File{Skipped: Link})
+		case tar.TypeReg, tar.TypeCont, tar.TypeGNUSparse:
+			inner := s.layer(formatTar, archive)
+			d.unpack(member, inner)
+			// A member that was cut is the end of the archive: one fault, one report.
+			if inner.failed() && inner.told {
+				return nil
+			}
+		default:
+			d.emit(member, File{Skipped: NotRegular})
+		}
+	}
+	return nil
+}
+
+// endless makes the end of its reader an error. A whole tar ends in two empty
+// blocks, but archive/tar also accepts one that was cut between two members.
+type endless struct{ io.Reader }
+
+func (e endless) Read(p []byte) (int, error) {
+	n, err := e.Reader.Read(p)
+	if err == io.EOF {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}

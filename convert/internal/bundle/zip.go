@@ -1,0 +1,116 @@
+package bundle
+
+import (
+	"archive/zip"
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+)
+
+// zipMethods are the methods beyond store and deflate, from APPNOTE.TXT 4.4.5.
+var zipMethods = map[uint16]format{12: formatBzip2, 93: formatZstd, 95: formatXz}
+
+const zipEncrypted = 1 // a bit of FileHeader.Flags
+
+// unzip yields the members of the zip in r, which reads s. A zip's index is at its
+// end, so one that is not a file on disk has to be held in memory.
+func (d *disk) unzip(at place, s *stream, r *bufio.Reader) error {
+	var whole io.ReaderAt = d
+	size := d.size
+	if s.depth > 0 || d.file == nil {
+		held, err := d.hold(r)
+		if err != nil {
+			return err
+		}
+		whole, size = held, held.size()
+		d.heldZip += size
+		defer func() { d.heldZip -= size }()
+	}
+	archive, err := zip.NewReader(whole, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return fmt.Errorf("the zip has no readable index, as when it is cut short (%w); download it again, or mend it with zip -FF", err)
+	}
+	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser {
+		return flate.NewReader(bufio.NewReaderSize(r, bufferSize))
+	})
+	for method, f := range zipMethods {
+		archive.RegisterDecompressor(method, func(r io.Reader) io.ReadCloser { return decompress(f, bufio.NewReader(r)) })
+	}
+
+	sortLogs(archive.File, func(f *zip.File) string { return strings.ReplaceAll(f.Name, `\`, "/") })
+	for _, file := range archive.File {
+		if err := d.admit(); err != nil || d.stopped() {
+			return err
+		}
+		d.zipMember(at.inside(file.Name), s, file)
+	}
+	return nil
+}
+
+func (d *disk) zipMember(at place, s *stream, file *zip.File) {
+	switch mode := file.Mode(); {
+	case mode.IsDir(), strings.HasSuffix(file.Name, `\`):
+		return
+	case !mode.IsRegular() && file.UncompressedSize64 == 0, whyNotRead(mode) == Link:
+		// zip marks what it read from a pipe as a pipe, so the mode alone is not enough.
+		d.emit(at, File{Skipped: whyNotRead(mode)})
+		return
+	case file.Flags&zipEncrypted != 0:
+		d.emit(at, File{Err: advice("is encrypted; unpack the zip with its password first")})
+		return
+	}
+	member, err := file.Open()
+	switch {
+	case errors.Is(err, zip.ErrAlgorithm):
+		d.emit(at, File{Err: fmt.Errorf("uses zip method %d, which is not supported; unpack the zip with 7z or unzip first", file.Method)})
+	case err != nil:
+		d.emit(at, File{Err: s.blame(formatZip, err)})
+	default:
+		defer closeReader(member)
+		inner := s.layer(formatZip, member)
+		inner.packed = func() int64 { return int64(file.CompressedSize64) }
+		d.unpack(at, inner)
+	}
+}
+
+// pieces holds bytes without the copying and the slack of one growing slice.
+// Every piece but the last has pieceSize bytes.
+type pieces [][]byte
+
+const pieceSize = 256 << 10
+
+func (d *disk) hold(r io.Reader) (pieces, error) {
+	var held pieces
+	for {
+		piece := make([]byte, pieceSize)
+		n, err := io.ReadFull(r, piece)
+		held = append(held, piece[:n])
+		switch {
+		case d.heldZip+held.size() > d.limits.heldZip:
+			return nil, d.limits.errZipTooLarge()
+		case err == io.EOF, err == io.ErrUnexpectedEOF: //nolint:errorlint // a stream's own errors wrap these
+			return held, nil
+		case err != nil:
+			return nil, err
+		}
+	}
+}
+
+func (p pieces) size() int64 { return int64(len(p)-1)*pieceSize + int64(len(p[len(p)-1])) }
+
+func (p pieces) ReadAt(b []byte, offset int64) (int, error) {
+	n := 0
+	for n < len(b) {
+		if offset < 0 || offset >= p.size() {
+			return n, io.EOF
+		}
+		copied := copy(b[n:], p[offset/pieceSize][offset%pieceSize:])
+		n += copied
+		offset += int64(copied)
+	}
+	return n, nil
+}
