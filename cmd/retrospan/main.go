@@ -21,6 +21,8 @@ type cli struct {
 	Export  exportCommand  `cmd:"" help:"Send the traces to Jaeger, Tempo or a Collector."`
 	Convert convertCommand `cmd:"" help:"Write the traces as OTLP JSON lines."`
 
+	Completion completionCommand `cmd:"" help:"Print the completion script for a shell."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -54,6 +56,9 @@ func run(ctx context.Context, args []string, con *console) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(con),
 	)
+	if len(args) > 0 && args[0] == completeArg {
+		return con.exit(ctx, complete(con.stdout, parser.Model.Node, args[1:]))
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return con.exit(ctx, usageError(err, `try "retrospan --help"`))
