@@ -27,63 +27,71 @@ type route struct {
 // Pieces of the patterns below. Kubernetes names hold no underscore.
 const (
 	namespacePart = `(?P<namespace>[a-z0-9-]+)`
+	systemPart    = `(?P<namespace>kube-system|openshift-[a-z0-9-]+)`
 	podPart       = `(?P<pod>[a-z0-9.-]+)`
 	containerPart = `(?P<container>[a-z0-9-]+?)`
 )
 
 // podLayouts match the end of a path without its rotation. The first match wins.
-var podLayouts = compileLayouts(
+var podLayouts = layouts{
 	// The kubelet's /var/log/pods, and the tail that sos keeps of a large file there.
-	namespacePart+`_`+podPart+`_[0-9a-f-]+/`+containerPart+`/\d+\.log`,
-	`[^/]*pods\.`+namespacePart+`_`+podPart+`_[0-9a-f-]+\.`+containerPart+`\.\d+\.log\.tailed`,
+	newLayout(".log", namespacePart+`_`+podPart+`_[0-9a-f-]+/`+containerPart+`/\d+\.log`),
+	newLayout(".tailed", `[^/]*pods\.`+namespacePart+`_`+podPart+`_[0-9a-f-]+\.`+containerPart+`\.\d+\.log\.tailed`),
 	// The kubelet's /var/log/containers.
-	`(?:var\.log\.containers\.)?`+podPart+`_`+namespacePart+`_`+containerPart+`-[0-9a-f]{64}\.log(?:\.tailed)?`,
+	newLayout(".log", `(?:var\.log\.containers\.)?`+podPart+`_`+namespacePart+`_`+containerPart+`-[0-9a-f]{64}\.log(?:\.tailed)?`),
 	// must-gather and oc adm inspect.
-	`namespaces/`+namespacePart+`/pods/`+podPart+`/`+containerPart+`/[^/]+/logs/(?:rotated/)?[^/]+`,
-	podPart+`/`+containerPart+`/[^/]+/logs/(?:(?:current|previous)(?:\.insecure)?|rotated/\d+)\.log`,
+	newLayout("/logs/", `namespaces/`+namespacePart+`/pods/`+podPart+`/`+containerPart+`/[^/]+/logs/(?:rotated/)?[^/]+`),
+	newLayout("/logs/", podPart+`/`+containerPart+`/[^/]+/logs/(?:(?:current|previous)(?:\.insecure)?|rotated/\d+)\.log`),
 	// OpenShift CI.
-	`pods/`+namespacePart+`_`+podPart+`_`+containerPart+`(?:_previous)?\.log`,
-	`(?P<namespace>(?:openshift|kube)-[a-z0-9-]+)_`+podPart+`_`+containerPart+`(?:_previous)?\.log`,
+	newLayout(".log", `pods/`+namespacePart+`_`+podPart+`_`+containerPart+`(?:_previous)?\.log`),
+	newLayout(".log", `(?P<namespace>(?:openshift|kube)-[a-z0-9-]+)_`+podPart+`_`+containerPart+`(?:_previous)?\.log`),
 	// Zuul, and troubleshoot.sh.
-	`(?:pod-logs(?:/failed-pods)?|pods/logs)/`+namespacePart+`/`+podPart+`/`+containerPart+`(?:-previous)?\.(?:txt|log)`,
+	newLayout("logs/", `(?:pod-logs(?:/failed-pods)?|pods/logs)/`+namespacePart+`/`+podPart+`/`+containerPart+`(?:-previous)?\.(?:txt|log)`),
 	// sos, which names each file for the command that wrote it.
-	namespacePart+`/podlogs/`+podPart+`/[^/]*_-c_`+containerPart,
-	`cluster-info/`+namespacePart+`/podlogs/`+podPart+`/[^/]+`,
-	`namespaces/`+namespacePart+`/pods/podlogs/[^/]*_logs_`+podPart+`(?:_-c_`+containerPart+`)?`,
+	newLayout("podlogs/", namespacePart+`/podlogs/`+podPart+`/[^/]*_-c_`+containerPart),
+	newLayout("podlogs/", `cluster-info/`+namespacePart+`/podlogs/`+podPart+`/[^/]+`),
+	newLayout("podlogs/", `namespaces/`+namespacePart+`/pods/podlogs/[^/]*_logs_`+podPart+`(?:_-c_`+containerPart+`)?`),
 	// Rancher's collector joins namespace and pod with a hyphen.
-	`podlogs/(?P<namespace>[a-z]+-system)-(?P<pod>[a-z0-9.-]+?)(?:-previous)?`,
+	newLayout("podlogs/", `podlogs/(?P<namespace>[a-z]+-system)-(?P<pod>[a-z0-9.-]+?)(?:-previous)?`),
 	// kubectl cluster-info dump, and any folders of the same shape.
-	`(?P<namespace>kube-system|openshift-[a-z0-9-]+)/`+podPart+`/(?:logs\.txt|`+containerPart+`(?:-previous)?\.(?:txt|log))`,
-	namespacePart+`/(?P<pod>[a-z0-9.-]+-`+generated+`{5})/logs\.txt`,
-)
+	newLayout("logs.txt", systemPart+`/`+podPart+`/logs\.txt`),
+	newLayout(".txt", systemPart+`/`+podPart+`/`+containerPart+`\.txt`),
+	newLayout(".log", systemPart+`/`+podPart+`/`+containerPart+`(?:-previous)?\.log`),
+	newLayout("logs.txt", namespacePart+`/(?P<pod>[a-z0-9.-]+-`+generated+`{5})/logs\.txt`),
+}
 
 // nodeLayouts match paths that are sure to name a node.
-var nodeLayouts = compileLayouts(
+var nodeLayouts = layouts{
 	// talosctl support.
-	`(?P<node>[^/]+)/service-logs/[^/]+`,
-	`(?P<node>[^/]+)/kubernetes-logs/`+namespacePart+`/[^/]+`,
+	newLayout("service-logs/", `(?P<node>[^/]+)/service-logs/[^/]+`),
+	newLayout("kubernetes-logs/", `(?P<node>[^/]+)/kubernetes-logs/`+namespacePart+`/[^/]+`),
 	// must-gather and OpenShift CI.
-	`audit_logs/[^/]+/(?P<node>[^/]+?)-(?:audit|termination)[^/]*`,
-	`static-pods/[^/]+/(?P<node>[^/]+)-(?:termination|startup)\.log`,
+	newLayout("audit_logs/", `audit_logs/[^/]+/(?P<node>[^/]+?)-(?:audit|termination)[^/]*`),
+	newLayout("static-pods/", `static-pods/[^/]+/(?P<node>[^/]+)-(?:termination|startup)\.log`),
 	// sos, and Rancher's collector.
-	`sosreport-(?P<node>[^/]+?)(?:-\d{6,})?-20\d\d-\d\d-\d\d-[a-z]+(?:\.tar[.a-z2]*)?/.+`,
-	`(?P<node>[^/]+)-20\d\d-\d\d-\d\d_\d\d_\d\d_\d\d(?:\.tar[.a-z2]*)?/.+`,
-)
-
-type layouts []*regexp.Regexp
-
-func compileLayouts(patterns ...string) layouts {
-	var l layouts
-	for _, pattern := range patterns {
-		l = append(l, regexp.MustCompile(`(?:^|/)`+pattern+`$`))
-	}
-	return l
+	newLayout("sosreport-", `sosreport-(?P<node>[^/]+?)(?:-\d{6,})?-20\d\d-\d\d-\d\d-[a-z]+(?:\.tar[.a-z2]*)?/.+`),
+	newLayout("-20", `(?P<node>[^/]+)-20\d\d-\d\d-\d\d_\d\d_\d\d_\d\d(?:\.tar[.a-z2]*)?/.+`),
 }
+
+// A layout is a way in which some tool arranges logs.
+type layout struct {
+	mark string // in every match; it spares most of a bundle's files the pattern
+	*regexp.Regexp
+}
+
+func newLayout(mark, pattern string) layout {
+	return layout{mark, regexp.MustCompile(`(?:^|/)` + pattern + `$`)}
+}
+
+type layouts []layout
 
 // match returns the named parts of the first layout that fits, and how many
 // elements of name come before it.
 func (l layouts) match(name string) (o Origin, before int, ok bool) {
 	for _, layout := range l {
+		if !strings.Contains(name, layout.mark) {
+			continue
+		}
 		m := layout.FindStringSubmatch(name)
 		if m == nil {
 			continue
