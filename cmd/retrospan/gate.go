@@ -28,10 +28,14 @@ func (g *gateFlags) check(con *console, result *convert.Result) error {
 	if len(g.FailIf) == 0 {
 		return nil
 	}
-	totals := report.Measure(report.Of(result), time.Duration(g.RenewDeadline))
+	return g.judge(con, new(report.Measure(report.Of(result), time.Duration(g.RenewDeadline))))
+}
+
+// judge is check for a command that has the totals already.
+func (g *gateFlags) judge(con *console, totals *report.Totals) error {
 	passed := 0
 	for _, limit := range g.FailIf {
-		if how := limit.passed(&totals); how != "" {
+		if how := limit.passed(totals); how != "" {
 			con.say("--fail-if %s: %s", limit.text, how)
 			passed++
 		}

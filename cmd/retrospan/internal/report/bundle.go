@@ -28,3 +28,14 @@ type Bundle struct {
 func Of(result *convert.Result) Bundle {
 	return Bundle{Traces: result, Stalls: result.Stalls, Account: result.Account}
 }
+
+// records yields the outlines of all traces but those of stalls, in order of start.
+func (b Bundle) records() iter.Seq[convert.Outline] {
+	return func(yield func(convert.Outline) bool) {
+		for outline := range b.Outlines() {
+			if outline.Kind == spans.KindStall || !yield(outline) {
+				return // the stalls come last
+			}
+		}
+	}
+}

@@ -25,6 +25,27 @@ type Totals struct {
 	Longest *convert.Stall
 	Slowest *convert.Outline
 	Lease   *Lease // the slowest renewal of a leader-election lease
+
+	records    int // all traces but those of stalls
+	slow       union
+	causes     []*causeTotal // most stalled time first
+	background []background  // longest first
+}
+
+// A causeTotal is all the stalls of one cause.
+type causeTotal struct {
+	cause            spans.Cause
+	longest          *convert.Stall
+	stalls, requests int
+	when             union
+	stalled          time.Duration
+}
+
+// A background is all of etcd's own work of one name, such as "slow fdatasync".
+type background struct {
+	name    string
+	count   int
+	longest time.Duration
 }
 
 // A Lease is a slow renewal.
@@ -54,83 +75,96 @@ func newLease(lease spans.Lease, deadline time.Duration) Lease {
 
 // Measure adds a bundle up. The deadline is that of leader-election leases.
 func Measure(bundle Bundle, deadline time.Duration) Totals {
-	return measure(bundle, deadline, func(*convert.Outline) {})
+	var t Totals
+	t.addRecords(bundle)
+	t.addStalls(bundle.Stalls, deadline)
+	return t
 }
 
-// measure also shows each record's outline to visit, which must not keep the
-// pointer, so that a summary takes one pass over them.
-func measure(bundle Bundle, deadline time.Duration, visit func(*convert.Outline)) Totals {
-	var (
-		totals           Totals
-		slow             union
-		outline, slowest convert.Outline
-	)
-	for outline = range bundle.Outlines() {
-		if outline.Kind == spans.KindStall {
-			break // the records are over
-		}
-		visit(&outline)
-		if totals.Start.IsZero() {
-			totals.Start = outline.Start
-		}
-		if outline.End.After(totals.End) {
-			totals.End = outline.End
+func (t *Totals) addRecords(bundle Bundle) {
+	var longest time.Duration
+	for outline := range bundle.records() {
+		t.records++
+		t.cover(outline.Start, outline.End)
+		length := outline.End.Sub(outline.Start)
+		if outline.Kind == spans.KindBackground {
+			t.addBackground(outline.Name, length)
 		}
 		if !outline.Request {
 			continue
 		}
-		totals.Requests++
+		t.Requests++
 		if outline.Failed {
-			totals.Failed++
+			t.Failed++
 		}
-		slow.add(outline.Start, outline.End)
-		if totals.Slowest == nil || length(&outline) > length(&slowest) {
-			slowest, totals.Slowest = outline, &slowest
+		t.slow.add(outline.Start, outline.End)
+		if t.Slowest == nil || length > longest {
+			t.Slowest, longest = new(outline), length
 		}
 	}
-	totals.Slow = slow.total
+	t.Slow = t.slow.total()
+	slices.SortStableFunc(t.background, func(a, b background) int { return cmp.Compare(b.longest, a.longest) })
+}
 
-	var stalled union
-	for _, stall := range byStart(bundle.Stalls) {
-		stalled.add(stall.Start, stall.End)
+func (t *Totals) addBackground(name string, length time.Duration) {
+	i := slices.IndexFunc(t.background, func(b background) bool { return b.name == name })
+	if i < 0 {
+		i, t.background = len(t.background), append(t.background, background{name: name})
+	}
+	t.background[i].count++
+	t.background[i].longest = max(t.background[i].longest, length)
+}
+
+func (t *Totals) addStalls(stalls []convert.Stall, deadline time.Duration) {
+	if len(stalls) == 0 {
+		return
+	}
+	t.Longest = &stalls[0]
+	inOrder := make([]*convert.Stall, len(stalls))
+	for i := range stalls {
+		stall := &stalls[i]
+		inOrder[i] = stall
+		t.cover(stall.Start, stall.End)
+		if t.cause(stall.Cause) == nil {
+			t.causes = append(t.causes, &causeTotal{cause: stall.Cause, longest: stall})
+		}
 		for _, lease := range stall.Leases {
-			if lease.Election && (totals.Lease == nil || lease.Worst > totals.Lease.Worst) {
-				totals.Lease = new(newLease(lease, deadline))
+			if lease.Election && (t.Lease == nil || lease.Worst > t.Lease.Worst) {
+				t.Lease = new(newLease(lease, deadline))
 			}
 		}
 	}
-	totals.Stalled = stalled.total
-	if len(bundle.Stalls) > 0 {
-		totals.Longest = &bundle.Stalls[0]
+
+	slices.SortFunc(inOrder, func(a, b *convert.Stall) int { return a.Start.Compare(b.Start) })
+	var stalled union
+	for _, stall := range inOrder {
+		stalled.add(stall.Start, stall.End)
+		total := t.cause(stall.Cause)
+		total.stalls++
+		total.requests += stall.Requests
+		total.when.add(stall.Start, stall.End)
 	}
-	return totals
+	t.Stalled = stalled.total()
+	for _, total := range t.causes {
+		total.stalled = total.when.total()
+	}
+	slices.SortStableFunc(t.causes, func(a, b *causeTotal) int { return cmp.Compare(b.stalled, a.stalled) })
 }
 
-func length(outline *convert.Outline) time.Duration { return outline.End.Sub(outline.Start) }
-
-func byStart(stalls []convert.Stall) []*convert.Stall {
-	sorted := make([]*convert.Stall, len(stalls))
-	for i := range stalls {
-		sorted[i] = &stalls[i]
+func (t *Totals) cause(cause spans.Cause) *causeTotal {
+	for _, total := range t.causes {
+		if total.cause == cause {
+			return total
+		}
 	}
-	slices.SortFunc(sorted, func(a, b *convert.Stall) int {
-		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Trace, b.Trace))
-	})
-	return sorted
+	return nil
 }
 
-// A union measures the time that intervals cover. They must come in order of start.
-type union struct {
-	total time.Duration
-	end   time.Time
-}
-
-func (u *union) add(start, end time.Time) {
-	if start.Before(u.end) {
-		start = u.end
+func (t *Totals) cover(start, end time.Time) {
+	if t.Start.IsZero() || start.Before(t.Start) {
+		t.Start = start
 	}
-	if end.After(start) {
-		u.total += end.Sub(start)
-		u.end = end
+	if end.After(t.End) {
+		t.End = end
 	}
 }

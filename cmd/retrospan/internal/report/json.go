@@ -1,0 +1,167 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
+)
+
+// jsonTraceIDs is how many stalls get a trace id, which takes building the trace.
+const jsonTraceIDs = 10
+
+// WriteJSON writes one JSON object. docs/summary.md promises its keys.
+func (s *Summary) WriteJSON(w io.Writer) error {
+	doc := jsonSummary{
+		Version:        1,
+		Verdict:        s.headline().String(),
+		Requests:       s.Requests,
+		Failed:         s.Failed,
+		SlowSeconds:    seconds(s.Slow),
+		StalledSeconds: seconds(s.Stalled),
+		RenewDeadline:  seconds(s.options.RenewDeadline),
+		Causes: each(s.causes, func(c *causeTotal) jsonCause {
+			return jsonCause{c.cause, seconds(c.stalled), c.stalls, c.requests}
+		}),
+		Stalls: each(s.bundle.Stalls, s.jsonStall),
+		Background: each(s.background, func(b background) jsonBackground {
+			return jsonBackground{b.name, b.count, seconds(b.longest)}
+		}),
+		Steps: each(s.steps, func(step convert.StepTime) jsonStep {
+			return jsonStep{step.Service, step.Name, step.Count, seconds(step.Wall), seconds(step.Longest)}
+		}),
+		Slowest: s.jsonSlowest(),
+		Input:   newJSONInput(&s.bundle.Account),
+	}
+	if !s.Start.IsZero() {
+		doc.Start, doc.End = new(instant(s.Start)), new(instant(s.End))
+	}
+	if s.Lease != nil {
+		doc.WorstLease = new(newJSONLease(*s.Lease))
+	}
+	for i := range first(doc.Stalls, jsonTraceIDs) {
+		id := s.bundle.Trace(s.bundle.Stalls[i].Trace).ID
+		doc.Stalls[i].jsonLink = jsonLink{id.String(), s.options.UI.trace(id)}
+	}
+	text, err := json.MarshalIndent(doc, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(escapeInvisible(text), '\n'))
+	return err
+}
+
+func (s *Summary) jsonStall(stall convert.Stall) jsonStall {
+	count := func(c spans.Count) jsonCount { return jsonCount(c) }
+	return jsonStall{
+		jsonPeriod: newJSONPeriod(stall.Start, stall.End),
+		Cause:      stall.Cause,
+		Confidence: stall.Confidence,
+		Reason:     stall.Reason,
+		Nodes:      append([]string{}, stall.Nodes...),
+		Evidence: each(stall.Evidence, func(e spans.Evidence) jsonEvidence {
+			return jsonEvidence{e.What, newJSONProcess(e.Process), newJSONPeriod(e.Start, e.End), e.File, e.Line}
+		}),
+		Requests:  stall.Requests,
+		Failed:    stall.Failed,
+		Clients:   each(stall.Clients, count),
+		Resources: each(stall.Resources, count),
+		Leases:    each(s.leases(&stall, len(stall.Leases)), newJSONLease),
+	}
+}
+
+func (s *Summary) jsonSlowest() *jsonRequest {
+	r := s.Slowest
+	if r == nil {
+		return nil
+	}
+	return &jsonRequest{
+		Name:        r.Name,
+		jsonProcess: newJSONProcess(r.Process),
+		jsonPeriod:  newJSONPeriod(r.Start, r.End),
+		Cause:       r.Cause,
+		Failed:      r.Failed,
+		Client:      r.Client,
+		Object:      r.Object,
+		jsonLink:    jsonLink{s.slowest.id.String(), s.options.UI.trace(s.slowest.id)},
+		Spans: each(s.slowest.rows, func(r row) jsonSpan {
+			return jsonSpan{r.Name, r.Kind, r.depth, newJSONProcess(r.Process), newJSONPeriod(r.Start, r.End), r.Error}
+		}),
+	}
+}
+
+func newJSONInput(a *convert.Account) jsonInput {
+	return jsonInput{
+		Traces: a.Traces, Companions: a.Companions, AuditEvents: a.AuditEvents,
+		Duplicates: a.Duplicates, Damaged: a.Damaged,
+		Joined: a.Joined, Ambiguous: a.Ambiguous, Alone: a.Alone,
+		Kept: a.Kept, Filtered: a.Filtered,
+		Files: each(a.Files, func(f convert.File) jsonFile {
+			file := jsonFile{Path: f.Path, Bytes: f.Bytes, Logs: append([]string{}, f.Logs...), Records: f.Records, Skipped: f.Skipped}
+			if f.Err != nil {
+				file.Error = f.Err.Error()
+			}
+			return file
+		}),
+		Damage: each(a.Damage, func(d convert.Damage) jsonDamage { return jsonDamage(d) }),
+		Clocks: each(a.Clocks, func(c convert.Clock) jsonClock {
+			return jsonClock{newJSONProcess(c.APIServer), newJSONProcess(c.Member), seconds(c.Offset), seconds(c.Spread), c.Pairs}
+		}),
+		Notes: append([]string{}, a.Notes...),
+	}
+}
+
+func newJSONLease(l Lease) jsonLease {
+	lease := jsonLease{Name: l.Name, Election: l.Election, Seconds: seconds(l.Worst), Failed: l.Failed}
+	if l.Election {
+		lease.Share = &l.Share
+	}
+	return lease
+}
+
+func newJSONPeriod(start, end time.Time) jsonPeriod {
+	return jsonPeriod{instant(start), instant(end), seconds(end.Sub(start))}
+}
+
+func newJSONProcess(p *spans.Process) jsonProcess { return jsonProcess{p.Service, p.Place()} }
+
+// seconds divides once, where Duration.Seconds adds and gives 1.3599999999999999.
+func seconds(d time.Duration) float64 { return float64(d) / float64(time.Second) }
+
+// instant writes RFC 3339 in UTC with nine decimals always, so that it sorts as text.
+func instant(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000000Z") }
+
+// each converts every item. Its result is never nil, so never null in JSON.
+func each[From, To any](items []From, convert func(From) To) []To {
+	out := make([]To, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+// escapeInvisible escapes what encoding/json lets through and a terminal would
+// act on: DEL, the C1 controls and direction overrides.
+func escapeInvisible(text []byte) []byte {
+	invisible := func(r rune) bool { return r > '~' && !unicode.IsGraphic(r) }
+	if !bytes.ContainsFunc(text, invisible) {
+		return text
+	}
+	var out bytes.Buffer
+	for _, r := range string(text) {
+		if !invisible(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.Bytes()
+}

@@ -1,0 +1,159 @@
+package report
+
+import "github.com/retrospan/retrospan/spans"
+
+// These types are the JSON format. Scripts rely on it: a key may be added, but
+// renaming or removing one takes a new version.
+
+type jsonSummary struct {
+	Version        int              `json:"version"`
+	Verdict        string           `json:"verdict"`
+	Start          *string          `json:"start"`
+	End            *string          `json:"end"`
+	Requests       int              `json:"requests"`
+	Failed         int              `json:"failed_requests"`
+	SlowSeconds    float64          `json:"slow_seconds"`
+	StalledSeconds float64          `json:"stalled_seconds"`
+	RenewDeadline  float64          `json:"renew_deadline_seconds"`
+	WorstLease     *jsonLease       `json:"worst_lease"`
+	Causes         []jsonCause      `json:"causes"`
+	Stalls         []jsonStall      `json:"stalls"`
+	Background     []jsonBackground `json:"background"`
+	Steps          []jsonStep       `json:"steps"`
+	Slowest        *jsonRequest     `json:"slowest_request"`
+	Input          jsonInput        `json:"input"`
+}
+
+type jsonPeriod struct {
+	Start   string  `json:"start"`
+	End     string  `json:"end"`
+	Seconds float64 `json:"seconds"`
+}
+
+type jsonProcess struct {
+	Service string `json:"service"`
+	Node    string `json:"node"`
+}
+
+type jsonLink struct {
+	TraceID string `json:"trace_id,omitempty"`
+	URL     string `json:"url,omitempty"`
+}
+
+type jsonCause struct {
+	Cause    spans.Cause `json:"cause"`
+	Seconds  float64     `json:"seconds"`
+	Stalls   int         `json:"stalls"`
+	Requests int         `json:"requests"`
+}
+
+type jsonStall struct {
+	jsonPeriod
+	Cause      spans.Cause      `json:"cause"`
+	Confidence spans.Confidence `json:"confidence"`
+	Reason     string           `json:"reason"`
+	Nodes      []string         `json:"nodes"`
+	Evidence   []jsonEvidence   `json:"evidence"`
+	Requests   int              `json:"requests"`
+	Failed     int              `json:"failed_requests"`
+	Clients    []jsonCount      `json:"clients"`
+	Resources  []jsonCount      `json:"resources"`
+	Leases     []jsonLease      `json:"leases"`
+	jsonLink
+}
+
+type jsonEvidence struct {
+	Name string `json:"name"`
+	jsonProcess
+	jsonPeriod
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+type jsonCount struct {
+	Name     string `json:"name"`
+	Requests int    `json:"requests"`
+}
+
+type jsonLease struct {
+	Name     string  `json:"name"`
+	Election bool    `json:"leader_election"`
+	Seconds  float64 `json:"seconds"`
+	Share    *Share  `json:"deadline_share"`
+	Failed   bool    `json:"failed"`
+}
+
+type jsonBackground struct {
+	Name    string  `json:"name"`
+	Count   int     `json:"count"`
+	Longest float64 `json:"longest_seconds"`
+}
+
+type jsonStep struct {
+	Service string  `json:"service"`
+	Name    string  `json:"name"`
+	Count   int     `json:"count"`
+	Wall    float64 `json:"wall_seconds"`
+	Longest float64 `json:"longest_seconds"`
+}
+
+type jsonRequest struct {
+	Name string `json:"name"`
+	jsonProcess
+	jsonPeriod
+	Cause  spans.Cause `json:"cause"`
+	Failed bool        `json:"failed"`
+	Client string      `json:"client"`
+	Object string      `json:"object"`
+	jsonLink
+	Spans []jsonSpan `json:"spans"`
+}
+
+type jsonSpan struct {
+	Name  string     `json:"name"`
+	Kind  spans.Kind `json:"kind"`
+	Depth int        `json:"depth"`
+	jsonProcess
+	jsonPeriod
+	Error string `json:"error,omitempty"`
+}
+
+type jsonInput struct {
+	Traces      int          `json:"traces"`
+	Companions  int          `json:"other_etcd_records"`
+	AuditEvents int          `json:"audit_events"`
+	Duplicates  int          `json:"duplicates"`
+	Damaged     int          `json:"damaged"`
+	Joined      int          `json:"joined"`
+	Ambiguous   int          `json:"ambiguous"`
+	Alone       int          `json:"alone"`
+	Kept        int          `json:"kept"`
+	Filtered    int          `json:"filtered"`
+	Files       []jsonFile   `json:"files"`
+	Damage      []jsonDamage `json:"damage"`
+	Clocks      []jsonClock  `json:"clocks"`
+	Notes       []string     `json:"notes"`
+}
+
+type jsonFile struct {
+	Path    string   `json:"path"`
+	Bytes   int64    `json:"bytes"`
+	Logs    []string `json:"logs"`
+	Records int      `json:"records"`
+	Skipped string   `json:"skipped,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+type jsonDamage struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+type jsonClock struct {
+	APIServer jsonProcess `json:"apiserver"`
+	Member    jsonProcess `json:"member"`
+	Offset    float64     `json:"offset_seconds"`
+	Spread    float64     `json:"spread_seconds"`
+	Pairs     int         `json:"calls"`
+}

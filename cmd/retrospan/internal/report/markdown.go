@@ -1,0 +1,139 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/retrospan/retrospan/internal/plain"
+)
+
+// What a CI job's summary has room for.
+const (
+	markdownStalls  = 5
+	markdownSteps   = 10
+	markdownSpans   = 30
+	markdownCaveats = 5
+	markdownColumns = 300 // of one text from a log
+)
+
+// WriteMarkdown writes GitHub-flavoured Markdown. Text from a log is always
+// code, the only place where GitHub makes no link, mention or emoji of it.
+func (s *Summary) WriteMarkdown(w io.Writer) error {
+	var out markdown
+	out.printf("## %s\n\n", s.headline())
+	out.bullets(s.findings())
+	worst := first(s.bundle.Stalls, markdownStalls)
+	if s.Requests > 0 {
+		out.printf("### Timeline\n\n%s\n\n", s.period())
+		out.chart(func(chart *screen) { s.drawTimeline(chart, len(s.causes), worst) })
+	}
+	if len(s.background) > 0 {
+		out.printf("etcd logged: %s.\n\n", inline(s.backgroundWork(len(s.background))))
+	}
+
+	if len(worst) > 0 {
+		out.printf("### Worst stalls (%s)\n\n", outOf(len(worst), len(s.bundle.Stalls)))
+	}
+	for i := range worst {
+		stall := &worst[i]
+		out.printf("%d. **%s** from %s, **%s**%s%s\n", i+1, plain.Duration(stall.Duration()), s.clock(stall.Start),
+			stall.Cause, inline(circumstances(stall)), jaeger(s.link(stall.Trace)))
+		for _, f := range s.facts(stall, detail{evidence: 3, names: 5, leases: 3}) {
+			out.printf("   - %s: %s\n", f.Label, inline(f.Text))
+		}
+		out.printf("\n")
+	}
+
+	if len(s.steps) > 0 {
+		out.printf("### Time by step\n\n| Service | Step | Wall time | Longest | Count |\n|---|---|--:|--:|--:|\n")
+		for _, step := range first(s.steps, markdownSteps) {
+			out.printf("| %s | %s | %s | %s | %s |\n", cell(step.Service), cell(step.Name),
+				plain.Duration(step.Wall), plain.Duration(step.Longest), plain.Number(step.Count))
+		}
+		out.printf("\n")
+	}
+
+	if s.Slowest != nil {
+		title := s.slowestTitle()
+		if text := about(s.Slowest); text != nil {
+			title = title.and(": {}", text)
+		}
+		out.printf("### Slowest request\n\n%s%s\n\n", inline(title), jaeger(s.options.UI.trace(s.slowest.id)))
+		out.chart(func(chart *screen) { s.drawWaterfall(chart, markdownSpans) })
+	}
+
+	out.printf("### Input\n\n")
+	out.bullets(append(s.account(), s.caveats(markdownCaveats)...))
+	_, err := io.WriteString(w, strings.TrimSuffix(out.String(), "\n"))
+	return err
+}
+
+type markdown struct{ strings.Builder }
+
+func (m *markdown) printf(format string, args ...any) { fmt.Fprintf(&m.Builder, format, args...) }
+
+func (m *markdown) bullets(lines []sentence) {
+	for _, line := range lines {
+		m.printf("- %s\n", inline(line))
+	}
+	if len(lines) > 0 {
+		m.printf("\n")
+	}
+}
+
+func (m *markdown) chart(draw func(*screen)) {
+	var chart screen
+	draw(&chart)
+	fence := fence(chart.String(), "```")
+	m.printf("%stext\n%s%s\n\n", fence, chart.String(), fence)
+}
+
+func inline(s sentence) string {
+	var out strings.Builder
+	for _, p := range s {
+		switch p.Role {
+		case roleStrong, roleAlarm:
+			out.WriteString("**" + p.Text + "**")
+		case roleLogged:
+			out.WriteString(code(clip(p.Text, markdownColumns)))
+		case rolePlace:
+			out.WriteString(code(clipStart(p.Text, markdownColumns)))
+		default:
+			out.WriteString(p.Text)
+		}
+	}
+	return out.String()
+}
+
+func code(text string) string {
+	if text == "" {
+		return ""
+	}
+	ticks := fence(text, "`")
+	if ticks != "`" {
+		text = " " + text + " " // it may start or end with a backtick
+	}
+	return ticks + text + ticks
+}
+
+// fence lengthens a run of backticks until text has none as long.
+func fence(text, ticks string) string {
+	for strings.Contains(text, ticks) {
+		ticks += "`"
+	}
+	return ticks
+}
+
+// cell writes text from a log for a table, where even code ends at a bar.
+// Parsers disagree on a backslash before an escaped bar, so none is left there.
+func cell(text string) string {
+	return strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`).Replace(inline(logged(text)))
+}
+
+func jaeger(link string) string {
+	if link == "" {
+		return ""
+	}
+	return " · [open in Jaeger](<" + link + ">)"
+}
