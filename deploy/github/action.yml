@@ -1,0 +1,47 @@
+name: retrospan
+description: Say what stalled in a run's etcd and Kubernetes logs, and send the traces to Jaeger or Tempo.
+
+inputs:
+  paths:
+    description: Log files, folders or archives, one on each line.
+    required: true
+  endpoint:
+    description: The OTLP endpoint. Without one, the summary and the report are written and nothing is sent.
+    default: ""
+  flags:
+    description: More flags for "retrospan export", separated by white space.
+    default: ""
+  timezone:
+    description: The zone of clocks that show none.
+    default: ""
+  artifact:
+    description: The name of the artifact that holds the HTML report. Each job of a matrix needs its own.
+    default: retrospan
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version: stable
+        cache: false # the cache key can only be taken from a go.sum in the workspace
+
+    - name: Build retrospan
+      shell: bash
+      run: GOBIN="$RUNNER_TEMP/retrospan" make -C "$GITHUB_ACTION_PATH/../.." install
+
+    - name: Summarise and export the logs
+      shell: bash
+      # Inputs go through the environment, so that the shell never reads them as code.
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_ENDPOINT: ${{ inputs.endpoint }}
+        INPUT_FLAGS: ${{ inputs.flags }}
+        INPUT_TIMEZONE: ${{ inputs.timezone }}
+      run: bash "$GITHUB_ACTION_PATH/run.sh"
+
+    - uses: actions/upload-artifact@v6
+      if: ${{ !cancelled() }}
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ runner.temp }}/retrospan/report.html

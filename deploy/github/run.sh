@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# The action's main step. One unreadable file fails it, but only after the rest was sent.
+set -o pipefail
+
+folder=$RUNNER_TEMP/retrospan
+IFS=$'\n' read -r -d '' -a input <<<"$INPUT_PATHS"
+read -r -d '' -a flags <<<"$INPUT_FLAGS"
+[[ -z $INPUT_TIMEZONE ]] || input+=(--timezone "$INPUT_TIMEZONE")
+
+status=0
+"$folder/retrospan" summary "${input[@]}" --format markdown >>"$GITHUB_STEP_SUMMARY" || status=$?
+"$folder/retrospan" summary "${input[@]}" --format html -o "$folder/report.html" || status=$?
+
+if [[ -n $INPUT_ENDPOINT ]]; then
+	"$folder/retrospan" export "${input[@]}" --endpoint "$INPUT_ENDPOINT" "${flags[@]}" | tee "$folder/links" || status=$?
+	# Indented, the links are a code block: no name from a log is read as Markdown.
+	{ echo && sed 's/^/    /' "$folder/links"; } >>"$GITHUB_STEP_SUMMARY"
+fi
+exit "$status"
