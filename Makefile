@@ -9,6 +9,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
 
 MODULES := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod))
+UNIT_MODULES := $(filter-out test/e2e,$(MODULES))
 BUILDFLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 DEMO := testdata/bundles/a-single-1.29/logs
 
@@ -19,7 +20,7 @@ JAEGER := $(CACHE)/jaeger-$(call pinned,tools/jaeger,github.com/jaegertracing/ja
 CONDA := $(CACHE)/conda-$(firstword $(shell cksum tools/conda.txt 2>/dev/null))
 
 # $(call each,MODULES,COMMAND) runs COMMAND in every module, and fails if any run did.
-each = status=0; for module in $(1); do (cd $$module && $(2)) || status=1; done; exit $$status
+each = @status=0; for module in $(1); do echo "$@: $$module"; (cd $$module && $(2)) || status=1; done; exit $$status
 
 .PHONY: build install demo dist test vet lint e2e screenshots fuzz bench
 
@@ -39,7 +40,7 @@ dist:
 	tools/dist.sh '$(DIST)' '$(VERSION)' '$(PLATFORMS)' $(BUILDFLAGS)
 
 test:
-	$(call each,$(MODULES),go test $(TESTFLAGS) ./...)
+	$(call each,$(UNIT_MODULES),go test $(TESTFLAGS) ./...)
 
 vet:
 	$(call each,$(MODULES),go vet -tags e2e ./...)
@@ -58,7 +59,7 @@ screenshots: $(JAEGER) $(CONDA)/.ready
 	go -C test/e2e test -tags e2e -count=1 -run TestJaegerUI -screenshots '$(CURDIR)/docs/images'
 
 fuzz:
-	tools/fuzz.sh '$(FUZZTIME)' $(MODULES)
+	tools/fuzz.sh '$(FUZZTIME)' $(UNIT_MODULES)
 
 bench: build
 	go run ./test/bench $(BENCHFLAGS)

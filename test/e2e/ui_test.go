@@ -1,0 +1,176 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/google/go-cmp/cmp"
+)
+
+var screenshots = flag.String("screenshots", "", "write pictures of the Jaeger UI into this `folder`")
+
+// TestJaegerUI opens every link that export prints.
+func TestJaegerUI(t *testing.T) {
+	logs := recording("a-single-1.29/logs")
+	want := converted(t, logs)
+	j := startJaeger(t, nil)
+	stdout := run(t, retrospan("export", logs, "--endpoint", j.grpc, "--ui", j.query)).stdout
+	b := newBrowser(t)
+
+	var searches, stalls, joined []string
+	for _, link := range regexp.MustCompile(regexp.QuoteMeta(j.query)+`/\S+`).FindAllString(stdout, -1) {
+		parsed, err := url.Parse(link)
+		check(t, err)
+		id, isTrace := strings.CutPrefix(parsed.Path, "/trace/")
+		if !isTrace {
+			b.open(link, ".ResultItem", 900)
+			searches = append(searches, link)
+			continue
+		}
+		trace := want[id]
+		if diff := cmp.Diff(rowsOf(trace), b.rows(link, len(trace))); diff != "" {
+			t.Errorf("rows of %s (-want +got):\n%s", link, diff)
+		}
+		if slices.ContainsFunc(trace, func(s span) bool { return s.kind() == "stall" }) {
+			stalls = append(stalls, link)
+		} else if isJoined(trace) {
+			joined = append(joined, link)
+		}
+	}
+	if len(searches) == 0 || len(stalls) == 0 || len(joined) == 0 {
+		t.Fatalf("links to %d searches, %d stalls and %d joined traces, want some of each:\n%s",
+			len(searches), len(stalls), len(joined), stdout)
+	}
+
+	if *screenshots != "" {
+		b.open(j.query+"/trace/"+leaseRenewal(t, want), ".span-row", 900)
+		b.do(chromedp.Click(`//*[@class="endpoint-name"][starts-with(., "transaction")]`), chromedp.Click(chromedp.CSS(".AccordianKeyValues--header")))
+		b.screenshot("jaeger.png")
+		b.open(stalls[0], ".span-row", 900)
+		b.screenshot("jaeger-stall.png")
+	}
+}
+
+// isJoined says whether a trace reaches from the apiserver down to a step of etcd's.
+func isJoined(trace []span) bool {
+	return slices.ContainsFunc(trace, func(s span) bool { return s.Parent == "" && s.service() == "kube-apiserver" }) &&
+		slices.ContainsFunc(trace, func(s span) bool { return s.kind() == "step" && s.service() == "etcd" })
+}
+
+// leaseRenewal picks the slowest joined write of a lease, which is short enough for a picture.
+func leaseRenewal(t *testing.T, all traces) (id string) {
+	t.Helper()
+	var longest time.Duration
+	for _, candidate := range all.ids() {
+		for _, s := range all[candidate] {
+			if took := time.Duration(s.End - s.Start); s.Name == "Update leases" && took > longest && isJoined(all[candidate]) {
+				id, longest = candidate, took
+			}
+		}
+	}
+	if id == "" {
+		t.Fatal("no lease renewal is joined")
+	}
+	return id
+}
+
+// A row is a line of Jaeger's waterfall.
+type row struct {
+	Depth int
+	Name  string
+}
+
+// rowsOf counts the rows that a trace should have. Siblings that start together have no set order.
+func rowsOf(trace []span) map[row]int {
+	parents := map[string]string{}
+	for _, s := range trace {
+		parents[s.ID] = s.Parent
+	}
+	rows := map[row]int{}
+	for _, s := range trace {
+		depth := 0
+		for id := s.Parent; id != ""; id = parents[id] {
+			depth++
+		}
+		rows[row{depth, s.Name}]++
+	}
+	return rows
+}
+
+// A browser is one tab of headless Chromium.
+type browser struct {
+	t   *testing.T
+	tab context.Context
+}
+
+func newBrowser(t *testing.T) *browser {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Env("TZ=UTC"),
+	)
+	allocator, stop := chromedp.NewExecAllocator(t.Context(), options...)
+	t.Cleanup(stop)
+	tab, closeTab := chromedp.NewContext(allocator)
+	t.Cleanup(closeTab)
+	// The first action starts the browser, which would not outlive a timeout on it.
+	check(t, chromedp.Do(tab))
+	return &browser{t, tab}
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.tab, patience)
+	defer cancel()
+	check(b.t, chromedp.Do(ctx, steps...))
+}
+
+// open loads a page in a window of some height, and waits for an element of it.
+func (b *browser) open(link string, element chromedp.CSS, height int) {
+	b.t.Helper()
+	b.t.Logf("opening %s", link)
+	b.do(chromedp.EmulateViewport(1400, int64(height)), chromedp.Navigate(link), chromedp.WaitVisible(element))
+}
+
+// rows opens a trace of so many spans and counts the rows that it shows.
+func (b *browser) rows(link string, spans int) map[row]int {
+	b.t.Helper()
+	// Jaeger draws only the rows that fit the window.
+	b.open(link, ".span-row", 400+30*spans)
+	shown, err := chromedp.Run(b.tab, chromedp.Poll[[]row](fmt.Sprintf(`(rows => rows.length >= %d && rows.map(row => ({
+		Depth: row.querySelectorAll(".SpanTreeOffset--indentGuide").length - 1,
+		Name: row.querySelector(".endpoint-name").textContent,
+	})))([...document.querySelectorAll(".span-row")])`, spans), chromedp.WithPollingTimeout(patience)))
+	check(b.t, err)
+	rows := map[row]int{}
+	for _, r := range shown {
+		rows[r]++
+	}
+	return rows
+}
+
+func (b *browser) screenshot(name string) {
+	b.t.Helper()
+	// Leave no row hovered, and let the transitions end.
+	b.do(chromedp.MouseEvent(chromedp.MouseMoved, 0, 0), chromedp.Sleep(time.Second))
+	picture, err := chromedp.Run(b.tab, chromedp.CaptureScreenshot())
+	check(b.t, err)
+	writeFile(b.t, filepath.Join(*screenshots, name), string(picture))
+}
