@@ -90,3 +90,24 @@ func (b batch) count() Count {
 	}
 	return count
 }
+
+func (b batch) size() int {
+	size := 0
+	for _, r := range b {
+		size += r.Size()
+	}
+	return size
+}
+
+// halves splits a batch of two spans or more, between traces if it holds several.
+func (b batch) halves() (first, second batch) {
+	middle := len(b) / 2
+	for step := range middle + 1 {
+		for _, at := range [...]int{middle - step, middle + step} {
+			if 0 < at && at < len(b) && b[at-1].trace != b[at].trace {
+				return b[:at], b[at:]
+			}
+		}
+	}
+	return b[:middle], b[middle:]
+}

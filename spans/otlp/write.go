@@ -6,9 +6,7 @@ import (
 	"iter"
 	"math"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/spans"
@@ -41,59 +39,10 @@ func Write(ctx context.Context, w io.Writer, traces iter.Seq[*spans.Trace]) (Cou
 		}
 		written.add(line.count)
 	}
+	if written.Spans == 0 {
+		// An empty file could not be told from a log that was lost.
+		_, err := io.WriteString(w, `{"resourceSpans":[]}`+"\n")
+		return written, err
+	}
 	return written, nil
-}
-
-func (b batch) pdata() ptrace.Traces {
-	data := ptrace.NewTraces()
-	for _, part := range b.byProcess() {
-		resource := data.ResourceSpans().AppendEmpty()
-		putAll(resource.Resource().Attributes(), part[0].Process.Attributes())
-		scope := resource.ScopeSpans().AppendEmpty()
-		scope.Scope().SetName(scopeName)
-		scope.Spans().EnsureCapacity(len(part))
-		for _, r := range part {
-			span := scope.Spans().AppendEmpty()
-			span.SetTraceID(pcommon.TraceID(r.trace))
-			span.SetSpanID(pcommon.SpanID(r.ID))
-			span.SetParentSpanID(pcommon.SpanID(r.parent))
-			span.SetName(r.Name)
-			span.SetKind(ptrace.SpanKind(r.SpanKind))
-			span.SetStartTimestamp(pcommon.NewTimestampFromTime(r.Start))
-			span.SetEndTimestamp(pcommon.NewTimestampFromTime(r.End))
-			span.Attributes().EnsureCapacity(1 + len(r.Attributes))
-			span.Attributes().PutStr(string(spans.KindKey), string(r.Kind))
-			putAll(span.Attributes(), r.Attributes)
-			for _, target := range r.Links {
-				link := span.Links().AppendEmpty()
-				link.SetTraceID(pcommon.TraceID(target.TraceID))
-				link.SetSpanID(pcommon.SpanID(target.SpanID))
-			}
-			if r.Error != "" {
-				span.Status().SetCode(ptrace.StatusCodeError)
-				span.Status().SetMessage(r.Error)
-			}
-		}
-	}
-	return data
-}
-
-func putAll(to pcommon.Map, attrs []attribute.KeyValue) {
-	for _, attr := range attrs {
-		switch key := string(attr.Key); attr.Value.Type() {
-		case attribute.INT64:
-			to.PutInt(key, attr.Value.AsInt64())
-		case attribute.FLOAT64:
-			to.PutDouble(key, attr.Value.AsFloat64())
-		case attribute.BOOL:
-			to.PutBool(key, attr.Value.AsBool())
-		case attribute.STRINGSLICE:
-			list := to.PutEmptySlice(key)
-			for _, text := range attr.Value.AsStringSlice() {
-				list.AppendEmpty().SetStr(text)
-			}
-		default:
-			to.PutStr(key, attr.Value.String())
-		}
-	}
 }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
+)
+
+// A source is the traces that export and convert work on: those of logs, or of
+// files that convert wrote.
+type source struct {
+	traces iter.Seq[*spans.Trace] // may be iterated again
+	count  int
+	window window
+	// finish closes the account, and returns the error that the input or the gate calls for.
+	finish func() error
+	// release removes what was kept on disk.
+	release func()
+}
+
+// A window is the time that some traces cover.
+type window struct{ start, end time.Time }
+
+func (w *window) cover(start, end time.Time) {
+	if w.start.IsZero() || start.Before(w.start) {
+		w.start = start
+	}
+	if end.After(w.end) {
+		w.end = end
+	}
+}
+
+// openSource reads the input and prints its warnings.
+func (f *inputFlags) openSource(ctx context.Context, con *console, gate *gateFlags) (*source, error) {
+	inputs, err := sniffInputs(ctx, f.Paths, con.stdin)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case len(inputs.converted) == 0:
+		return f.openLogs(ctx, con, gate, inputs)
+	case len(inputs.converted) < len(f.Paths):
+		return nil, usageError(errors.New(inputs.converted[0]+" holds converted traces, and cannot be mixed with logs"),
+			"give it a run of its own")
+	case len(gate.FailIf) > 0 || f.NoJoin || f.AlignClocks:
+		return nil, usageError(errors.New("--fail-if, --no-join and --align-clocks need logs, and "+inputs.converted[0]+" holds converted traces"),
+			`give them to the "retrospan convert" that writes it`)
+	}
+	return f.openConverted(ctx, con, inputs)
+}
+
+func (f *inputFlags) openLogs(ctx context.Context, con *console, gate *gateFlags, inputs *sniffed) (*source, error) {
+	var result *convert.Result
+	err := inputs.withStdin(con, func(con *console) (err error) {
+		result, err = f.read(ctx, con, false)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &source{
+		traces:  result.Traces(),
+		finish:  func() error { return cmp.Or(f.closeAccount(con, &result.Account), gate.check(con, result)) },
+		release: func() {},
+	}
+	for outline := range result.Outlines() {
+		s.count++
+		s.window.cover(outline.Start, outline.End)
+	}
+	return s, nil
+}
+
+// watch calls see with each trace on its way.
+func watch(traces iter.Seq[*spans.Trace], see func(*spans.Trace)) iter.Seq[*spans.Trace] {
+	return func(yield func(*spans.Trace) bool) {
+		for t := range traces {
+			see(t)
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package otlp
+
+import (
+	"cmp"
+	"crypto/tls"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+)
+
+// A Protocol is a way to carry OTLP.
+type Protocol string
+
+// The protocols.
+const (
+	GRPC Protocol = "grpc"
+	HTTP Protocol = "http" // with protobuf bodies
+)
+
+// DefaultTimeout is the timeout of a [Config] that sets none.
+const DefaultTimeout = 2 * time.Minute
+
+// TenantHeader names the tenant to Tempo.
+const TenantHeader = "X-Scope-OrgID"
+
+// Access is what a server asks of its clients.
+type Access struct {
+	// Header goes with every request. Its values are taken for secrets.
+	Header http.Header
+	Tenant string
+	// TLS holds a private CA or a client certificate. Nil means the system's roots.
+	TLS *tls.Config
+}
+
+// Config says where and how to send.
+type Config struct {
+	// Endpoint needs only a host. With no scheme, [Dial] finds out whether the
+	// server speaks TLS; with no port either, it takes OTLP's. Only HTTP uses
+	// the path, by default /v1/traces.
+	Endpoint url.URL
+	// Protocol is found out by [Dial] when empty.
+	Protocol Protocol
+	Access
+	Gzip bool
+	// Rate is the most traces to send in a second. Zero means no limit.
+	Rate float64
+	// Timeout is how long to keep trying while nothing gets through.
+	Timeout time.Duration
+	// Notify is told of waits, warnings and repairs, never by two goroutines at once.
+	Notify func(message string)
+}
+
+func (c *Config) timeout() time.Duration { return cmp.Or(c.Timeout, DefaultTimeout) }
+
+// header returns all that goes with a request.
+func (a *Access) header() http.Header {
+	header := http.Header{}
+	for key, values := range a.Header {
+		header[http.CanonicalHeaderKey(key)] = values
+	}
+	if a.Tenant != "" {
+		header.Set(TenantHeader, a.Tenant)
+	}
+	return header
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && addr.IsLoopback()
+}

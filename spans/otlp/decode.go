@@ -1,0 +1,142 @@
+package otlp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrospan/retrospan/spans"
+)
+
+// A decoder turns lines back into trees. It is safe for concurrent use.
+type decoder struct {
+	mu sync.Mutex
+	// processes makes the spans of one resource share one value, as batches expect.
+	processes map[attribute.Distinct]*spans.Process
+}
+
+func (d *decoder) line(text []byte) ([]*spans.Trace, error) {
+	// pdata stops at the end of the first value, and would lose a second one without a word.
+	if !json.Valid(text) {
+		return nil, errors.New("the line is cut, or is not one JSON value")
+	}
+	data, err := new(ptrace.JSONUnmarshaler).UnmarshalTraces(text)
+	if err != nil || !Recognise(text) {
+		return nil, errors.New("the line is not OTLP traces")
+	}
+	var order []trace.TraceID
+	rows := map[trace.TraceID]batch{}
+	for _, resource := range data.ResourceSpans().All() {
+		process := d.process(attributes(resource.Resource().Attributes()))
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				r := decodeSpan(span, process)
+				if r.Kind == "" {
+					return nil, fmt.Errorf("span %q was not written by retrospan convert", r.Name)
+				}
+				if rows[r.trace] == nil {
+					order = append(order, r.trace)
+				}
+				rows[r.trace] = append(rows[r.trace], r)
+			}
+		}
+	}
+	traces := make([]*spans.Trace, len(order))
+	for i, id := range order {
+		if traces[i], err = rows[id].tree(); err != nil {
+			return nil, err
+		}
+	}
+	return traces, nil
+}
+
+func (d *decoder) process(attrs []attribute.KeyValue) *spans.Process {
+	set := attribute.NewSet(attrs...)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.processes == nil {
+		d.processes = map[attribute.Distinct]*spans.Process{}
+	}
+	if d.processes[set.Equivalent()] == nil {
+		holder := spans.Trace{Root: &spans.Span{Attributes: set.ToSlice()}}
+		holder.Fit()
+		d.processes[set.Equivalent()] = spans.NewProcess(holder.Root.Attributes)
+	}
+	return d.processes[set.Equivalent()]
+}
+
+func decodeSpan(from ptrace.Span, process *spans.Process) row {
+	span := &spans.Span{
+		ID:       trace.SpanID(from.SpanID()),
+		Name:     from.Name(),
+		SpanKind: trace.SpanKind(from.Kind()),
+		Start:    from.StartTimestamp().AsTime(),
+		End:      from.EndTimestamp().AsTime(),
+		Process:  process,
+	}
+	span.Attributes = slices.DeleteFunc(attributes(from.Attributes()), func(attr attribute.KeyValue) bool {
+		if attr.Key == spans.KindKey {
+			span.Kind = spans.Kind(attr.Value.AsString())
+		}
+		return attr.Key == spans.KindKey
+	})
+	if from.Status().Code() == ptrace.StatusCodeError {
+		span.Error = cmp.Or(from.Status().Message(), "error")
+	}
+	for _, link := range from.Links().All() {
+		span.Links = append(span.Links, spans.Link{TraceID: trace.TraceID(link.TraceID()), SpanID: trace.SpanID(link.SpanID())})
+	}
+	return row{Span: span, trace: trace.TraceID(from.TraceID()), parent: trace.SpanID(from.ParentSpanID())}
+}
+
+func attributes(from pcommon.Map) []attribute.KeyValue {
+	attrs := make([]attribute.KeyValue, 0, from.Len())
+	for key, value := range from.All() {
+		switch value.Type() {
+		case pcommon.ValueTypeInt:
+			attrs = append(attrs, attribute.Int64(key, value.Int()))
+		case pcommon.ValueTypeDouble:
+			attrs = append(attrs, attribute.Float64(key, value.Double()))
+		case pcommon.ValueTypeBool:
+			attrs = append(attrs, attribute.Bool(key, value.Bool()))
+		case pcommon.ValueTypeSlice:
+			var texts []string
+			for _, item := range value.Slice().All() {
+				texts = append(texts, item.AsString())
+			}
+			attrs = append(attrs, attribute.StringSlice(key, texts))
+		default:
+			attrs = append(attrs, attribute.String(key, value.AsString()))
+		}
+	}
+	return attrs
+}
+
+// tree joins the rows of one trace.
+func (b batch) tree() (*spans.Trace, error) {
+	// Ids count up in the order of the tree, which grouping by resource has undone.
+	slices.SortFunc(b, func(x, y row) int { return bytes.Compare(x.ID[:], y.ID[:]) })
+	t := &spans.Trace{ID: b[0].trace}
+	for _, r := range b {
+		i, found := slices.BinarySearchFunc(b, r.parent, func(x row, id trace.SpanID) int { return bytes.Compare(x.ID[:], id[:]) })
+		if !r.parent.IsValid() {
+			t.Root = r.Span
+		} else if found {
+			b[i].Children = append(b[i].Children, r.Span)
+		}
+	}
+	if t.Root == nil || t.Len() != len(b) {
+		return nil, fmt.Errorf("trace %s is not one whole tree on this line", t.ID)
+	}
+	t.Fit()
+	return t, t.Validate()
+}

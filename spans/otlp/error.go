@@ -1,0 +1,125 @@
+package otlp
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Problem is the kind of an [Error].
+type Problem int
+
+// The problems. Unreachable and Busy are reported only once retrying has not helped.
+const (
+	Refused          Problem = iota // the server said no, for a reason not listed here
+	Rejected                        // the server took some spans and rejected others
+	Unreachable                     // no connection, a broken one, or no answer in time
+	Busy                            // a rate limit, or a server that is not ready
+	TooLarge                        // a request is over the server's limit
+	Unauthorized                    // credentials or a tenant are missing or wrong
+	Untrusted                       // the server's certificate did not verify
+	NeedsCertificate                // the server wants a client certificate, or another one
+	WrongService                    // something answered, but not what was looked for
+	Mismatch                        // the server takes OTLP, but not in the way that was asked for
+)
+
+// An Error is a failure to talk to a server. Its text holds no credential.
+type Error struct {
+	Problem Problem
+	// Scheme, Host and Protocol are what does work, for a [Mismatch].
+	Scheme, Host string
+	Protocol     Protocol
+
+	message string
+	status  int           // of an HTTP answer
+	wait    time.Duration // the server's hint
+	absent  bool          // nothing is there, so no other protocol would fare better
+}
+
+func (e *Error) Error() string { return e.message }
+
+func (e *Error) temporary() bool { return e.Problem == Unreachable || e.Problem == Busy }
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// networkError sorts a failure that brought no answer. It goes by the text,
+// which is all that gRPC keeps of the cause.
+func networkError(text string) *Error {
+	// gRPC's wrapping says nothing that the cause does not.
+	for _, wrapper := range []string{"Error while dialing: ", "authentication handshake failed: ", "error reading server preface: "} {
+		if _, cause, ok := strings.Cut(text, wrapper); ok {
+			text = strings.TrimSuffix(cause, `"`)
+		}
+	}
+	e := &Error{Problem: Unreachable, message: text}
+	switch {
+	case containsAny(text, "x509:", "failed to verify certificate"):
+		e.Problem = Untrusted
+	case strings.Contains(text, "remote error: tls:") && containsAny(text, "certificate", "handshake failure"):
+		e.Problem = NeedsCertificate
+	case containsAny(text, "look like a TLS handshake", "HTTP response to HTTPS client", "malformed HTTP", "frame too large"):
+		e.Problem, e.message = WrongService, "the answer is in another protocol"
+	case containsAny(text, "dial tcp", "name resolver error", "produced zero addresses", "lookup "):
+		e.absent = true
+	}
+	return e
+}
+
+// refine corrects the problem by the server's words, since Tempo and gRPC use
+// one status both for "slow down" and for "this can never fit".
+func (e *Error) refine() *Error {
+	switch text := e.message; {
+	case containsAny(text, "larger than max", "body too large", "Entity Too Large"),
+		strings.Contains(text, "batch size") && strings.Contains(text, "exceeds"):
+		e.Problem = TooLarge
+	case containsAny(text, "RATE_LIMITED", "LIVE_TRACES_EXCEEDED"):
+		e.Problem = Busy
+	case strings.Contains(text, "no org id"):
+		e.Problem = Unauthorized
+	}
+	return e
+}
+
+// A censor makes a server's words fit to print: short, on one line, and
+// without the credentials that some gateways echo.
+type censor struct{ secrets *strings.Replacer }
+
+func newCensor(header http.Header) censor {
+	// Shorter values are no secrets, and hiding them would garble the message.
+	const shortest = 4
+	var secrets []string
+	for _, values := range header {
+		for _, value := range values {
+			secrets = append(secrets, value)
+			if _, token, ok := strings.Cut(value, " "); ok {
+				secrets = append(secrets, token)
+				if pair, err := base64.StdEncoding.DecodeString(token); err == nil {
+					_, password, _ := strings.Cut(string(pair), ":")
+					secrets = append(secrets, password)
+				}
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			pairs = append(pairs, secret, "[hidden]")
+		}
+	}
+	return censor{strings.NewReplacer(pairs...)}
+}
+
+func (c censor) clean(text string) string {
+	const longest = 300
+	text = strings.Join(strings.Fields(c.secrets.Replace(text)), " ")
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return text
+}

@@ -1,0 +1,111 @@
+package otlp
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrospan/retrospan/spans"
+)
+
+// OriginalStartKey holds the logged start of a span that was shifted, in RFC 3339 and UTC.
+const OriginalStartKey attribute.Key = "retrospan.original.start"
+
+// A Rewrite moves sealed traces in time and tags them. The new ids depend only on
+// the old ones, the shift and the tags: so links stay whole, the same rewrite gives
+// the same ids, and a backend never mixes two different copies of a trace.
+type Rewrite struct {
+	shift time.Duration
+	tags  []attribute.KeyValue
+	salt  [sha256.Size]byte
+}
+
+// NewRewrite returns a rewrite that adds shift to every time, and tags to every
+// resource. Of two tags with one key the later counts, and long ones are cut to
+// [spans.MaxValueBytes]. A tag may not replace what the logs say, such as service.name.
+func NewRewrite(shift time.Duration, tags []attribute.KeyValue) (*Rewrite, error) {
+	for _, tag := range tags {
+		if len(spans.NewProcess([]attribute.KeyValue{tag}).Tags) == 0 {
+			return nil, fmt.Errorf("%s is taken from the logs, and cannot be a tag", tag.Key)
+		}
+	}
+	holder := spans.Trace{Root: &spans.Span{Attributes: slices.Clone(tags)}}
+	holder.Fit()
+	r := &Rewrite{shift: shift, tags: mergeTags(nil, holder.Root.Attributes)}
+	text := fmt.Appendf(nil, "%d", shift)
+	for _, tag := range r.tags {
+		text = fmt.Appendf(text, " %q %s %q", tag.Key, tag.Value.Type(), tag.Value.String())
+	}
+	r.salt = sha256.Sum256(text)
+	return r, nil
+}
+
+// mergeTags returns the tags in order of key, with the last value of each.
+func mergeTags(old, added []attribute.KeyValue) []attribute.KeyValue {
+	tags := slices.Concat(old, added)
+	slices.Reverse(tags)
+	slices.SortStableFunc(tags, func(a, b attribute.KeyValue) int { return cmp.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(tags, func(a, b attribute.KeyValue) bool { return a.Key == b.Key })
+}
+
+// Apply yields rewritten copies of traces. With no shift and no tag it yields them as they are.
+func (r *Rewrite) Apply(traces iter.Seq[*spans.Trace]) iter.Seq[*spans.Trace] {
+	if r.shift == 0 && len(r.tags) == 0 {
+		return traces
+	}
+	return func(yield func(*spans.Trace) bool) {
+		tagged := map[*spans.Process]*spans.Process{}
+		for t := range traces {
+			id, offset := r.ids(t.ID)
+			if !yield(&spans.Trace{ID: id, Root: r.span(t.Root, offset, tagged)}) {
+				return
+			}
+		}
+	}
+}
+
+// ids returns a trace's new id, and what to add to the ids of its spans, which so keep their order.
+func (r *Rewrite) ids(old trace.TraceID) (id trace.TraceID, offset uint64) {
+	var input [len(r.salt) + len(old)]byte
+	copy(input[copy(input[:], r.salt[:]):], old[:])
+	sum := sha256.Sum256(input[:])
+	return trace.TraceID(sum[:]), binary.BigEndian.Uint64(sum[len(id):])
+}
+
+func moveID(old trace.SpanID, offset uint64) (id trace.SpanID) {
+	binary.BigEndian.PutUint64(id[:], binary.BigEndian.Uint64(old[:])+offset)
+	return id
+}
+
+func (r *Rewrite) span(old *spans.Span, offset uint64, tagged map[*spans.Process]*spans.Process) *spans.Span {
+	s := *old
+	s.ID = moveID(old.ID, offset)
+	if r.shift != 0 {
+		s.Start, s.End = old.Start.Add(r.shift), old.End.Add(r.shift)
+		if _, shifted := old.Attribute(OriginalStartKey); !shifted {
+			s.Attributes = append(slices.Clip(old.Attributes), OriginalStartKey.String(old.Start.UTC().Format(time.RFC3339Nano)))
+		}
+	}
+	if s.Process = tagged[old.Process]; s.Process == nil {
+		s.Process = new(*old.Process)
+		s.Process.Tags = mergeTags(old.Process.Tags, r.tags)
+		tagged[old.Process] = s.Process
+	}
+	s.Links = slices.Clone(old.Links)
+	for i, link := range old.Links {
+		id, offset := r.ids(link.TraceID)
+		s.Links[i] = spans.Link{TraceID: id, SpanID: moveID(link.SpanID, offset)}
+	}
+	s.Children = slices.Clone(old.Children)
+	for i, child := range old.Children {
+		s.Children[i] = r.span(child, offset, tagged)
+	}
+	return &s
+}
