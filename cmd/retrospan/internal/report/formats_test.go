@@ -110,7 +110,8 @@ func FuzzLogTextStaysText(f *testing.F) {
 	for _, seed := range []string{attack, "", " ", "```", "`", `\`, "|", "<!--<script>", strings.Repeat("語", 200), strings.Repeat("a ", 200)} {
 		f.Add(seed)
 	}
-	want := markup(render(f, New(hostile("harmless"), defaults), "md"))
+	harmless := New(hostile("harmless"), defaults)
+	want, brackets := markup(render(f, harmless, "md")), strings.Count(render(f, harmless, "html"), "<")
 	f.Fuzz(func(t *testing.T, logText string) {
 		s := New(hostile(logText), defaults)
 		for format := range writers {
@@ -135,8 +136,8 @@ func FuzzLogTextStaysText(f *testing.F) {
 					t.Errorf("the text changed the markup:\n%s\n%s", diff, out)
 				}
 			case "html":
-				if got, want := strings.Count(out, "<"), strings.Count(render(t, New(hostile("harmless"), defaults), "html"), "<"); got != want && logText != "" {
-					t.Errorf("the page has %d angle brackets, and %d with harmless text", got, want)
+				if got := strings.Count(out, "<"); got != brackets && logText != "" {
+					t.Errorf("the page has %d angle brackets, and %d with harmless text", got, brackets)
 				}
 				pageData(t, out)
 			}

@@ -42,6 +42,7 @@ type htmlView struct {
 	Steps    []htmlBar
 	Input    []sentence
 	LeftOut  []string
+	Undrawn  bool // some of what was left out belongs on the timeline
 }
 
 // An htmlBar is a row of a table with a bar in it.
@@ -85,6 +86,7 @@ func (s *Summary) WriteHTML(w io.Writer) error {
 		Steps:    each(first(s.steps, htmlSteps), s.stepBar),
 		Input:    append(s.account(), s.caveats(htmlCaveats)...),
 		LeftOut:  page.leftOut,
+		Undrawn:  page.undrawn,
 	}
 	if !s.Start.IsZero() {
 		view.Period = s.period()

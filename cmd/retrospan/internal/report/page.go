@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
@@ -29,14 +30,17 @@ const (
 // A page is the data that page.js draws. Whatever a person reads is worded
 // here; the script only places it. Instants are milliseconds after Origin.
 type page struct {
-	Origin float64           `json:"origin"` // milliseconds since 1970
-	Length float64           `json:"length"`
+	Origin float64 `json:"origin"` // milliseconds since 1970
+	Length float64 `json:"length"`
+	// Listed heads the list of stalls, and says if it is not all of them.
+	Listed string            `json:"listed"`
 	Lanes  []*lane           `json:"lanes"`
 	Groups []*group          `json:"groups"`
 	Traces []json.RawMessage `json:"traces"` // of pageTrace
 
 	summary *Summary
 	leftOut []string
+	undrawn bool
 }
 
 // A group is traces to choose from: a stall, the slowest requests, or etcd's work of one name.
@@ -91,6 +95,7 @@ func (s *Summary) newPage() (*page, error) {
 	p.Origin, p.Length = float64(s.Start.UnixMicro())/1000, p.offset(s.End.UnixNano())
 	stalls := first(s.bundle.Stalls, pageStalls)
 	p.leaveOut(len(stalls), len(s.bundle.Stalls), "stalls, the longest, are listed and drawn; the totals count them all")
+	p.Listed = outOf(len(stalls), len(s.bundle.Stalls)) + ", longest first"
 
 	found := newSurvey(s.bundle, stalls)
 	for i := range stalls {
@@ -99,7 +104,7 @@ func (s *Summary) newPage() (*page, error) {
 	if s.Slowest != nil {
 		p.Groups = append(p.Groups, &group{
 			Title: "All slow requests", Hue: grey, Length: plain.Duration(length(s.Slowest)),
-			Remark:  plain.Count(s.Requests, "request") + ", the slowest shown first",
+			Remark:  plain.Count(s.Requests, "request"),
 			members: longest(found.requests, pageListed), count: s.Requests, noun: "slow request",
 		})
 	}
@@ -107,16 +112,18 @@ func (s *Summary) newPage() (*page, error) {
 		p.addBackground(work, found)
 	}
 	p.addLanes(found)
+	p.undrawn = len(p.leftOut) > 0
 	return p, p.addTraces()
 }
 
 func (p *page) addStall(stall *convert.Stall, found *survey) {
 	s := p.summary
+	toSecond, _, _ := strings.Cut(s.clock(stall.Start), ".")
 	g := &group{
 		Title:  string(stall.Cause),
 		Hue:    causeHue(stall.Cause),
 		Length: plain.Duration(stall.Duration()),
-		Remark: s.clock(stall.Start) + ", " + plain.Count(stall.Requests, "request"),
+		Remark: toSecond + ", " + plain.Count(stall.Requests, "request"),
 		Detail: say("{} to {}{}", words(s.clock(stall.Start)), words(s.clock(stall.End)), circumstances(stall)),
 		Facts:  append(s.facts(stall, detail{evidence: 3, names: 8, leases: 3}), fact{"Next", words(s.next(stall.Cause))}),
 		Link:   s.link(stall.Trace),
@@ -159,7 +166,7 @@ func (p *page) addBackground(work background, found *survey) {
 	}
 	p.Groups = append(p.Groups, &group{
 		Title: name, Hue: backgroundHue(work.name), Length: plain.Duration(work.longest),
-		Remark:  plain.Count(work.count, "record") + " of etcd's own",
+		Remark:  plain.Count(work.count, "record"),
 		members: first(drawn, pageListed), count: work.count, noun: "record",
 	})
 }

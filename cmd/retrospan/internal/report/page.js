@@ -107,7 +107,7 @@ function traceRow(trace, isEvidence) {
     el("span", "number strong", trace.length),
     el("span", "faint", trace.clock),
     cell("", trace.failed && el("span", "alarm", "failed "), trace.name, isEvidence && el("span", "faint", " · evidence")),
-    cell("faint", trace.object),
+    cell("faint tail", el("bdi", "", trace.object)),
     cell("", trace.client));
 }
 
@@ -216,7 +216,7 @@ function draw() {
     for (const mark of lane.marks) {
       if (mark.to < view.from || mark.from > view.to) continue;
       const left = Math.max(x(mark.from), -4);
-      const size = Math.max(Math.min(x(mark.to), width + 4) - left, mark.kind === "band" ? 1 : 4);
+      const size = Math.max(Math.min(x(mark.to), width + 4) - left, mark.kind === "band" ? 3 : 4);
       const isChosen = mark.group === chosen.group && mark.rank === chosen.rank;
       const spot = `${mark.top} ${Math.round(left / 3)}`;
       if (taken.has(spot) && size <= 4 && !isChosen) continue;
@@ -246,7 +246,7 @@ function setUpTimeline(choose) {
   }));
   const drawn = new Set(lanes.flatMap((lane) => lane.marks.map((mark) => mark.group)));
   const keys = new Map(data.groups.filter((_, i) => drawn.has(i)).map((group) => [group.title, group]));
-  $("legend").append(
+  $("legend").prepend(
     ...[...keys.values()].map((group) => el("span", group.hue, el("span", group.stall ? "dot" : "dot event"), group.stall ? `${group.title} stall` : group.title)),
     el("span", "", el("span", "dot band"), "any slow request"));
 
@@ -316,7 +316,7 @@ function start() {
   const rows = data.groups.map((group, i) => {
     const row = el("div", group.hue, cell("", el("span", "dot"), group.title), el("span", "strong", group.length), cell("faint", group.remark));
     if (group.stall !== data.groups[i - 1]?.stall) {
-      const heading = el("h2", "", group.stall ? "Stalls" : "Records", el("span", "faint", group.stall ? " longest first" : " with the longest of each"));
+      const heading = el("h2", "", group.stall ? "Stalls" : "Records", el("span", "faint", group.stall ? ` ${data.listed}` : " and the longest of each"));
       heading.setAttribute("role", "presentation");
       $("groups").append(heading);
     }

@@ -120,6 +120,8 @@ func TestPageWithLittleToShow(t *testing.T) {
 
 func TestPageOfTwoHundredThousandTraces(t *testing.T) {
 	b := open(t, New(crowded(5000, 42), defaults))
+	b.want("#legend", "Not everything is drawn")
+	b.want("#groups", "500 of 5,000")
 	b.want("#left-out", "500 of 5,000 stalls", "of 215,000 traces")
 	b.click("#groups > :nth-child(500)")
 	b.want("#spans", "process raft request")
