@@ -19,6 +19,8 @@ const (
 type Exporter struct {
 	config Config
 	conn   *conn
+	// patience is how long Verify waits for spans to show.
+	patience time.Duration
 
 	mu   sync.Mutex // serialises Notify
 	told map[string]bool
@@ -27,7 +29,7 @@ type Exporter struct {
 // Dial finds out how the endpoint takes OTLP, by sending it requests that hold
 // no span. It fails within seconds, with an [*Error], if it takes none.
 func Dial(ctx context.Context, config Config) (*Exporter, error) {
-	e := &Exporter{config: config, told: map[string]bool{}}
+	e := &Exporter{config: config, patience: config.timeout() / 8, told: map[string]bool{}}
 	routes := config.routes()
 	grace := retrier{timeout: min(config.timeout(), startupGrace)}
 	var lasting *Error

@@ -111,7 +111,6 @@ func among(traces iter.Seq[*spans.Trace], claims []claim) iter.Seq[*spans.Trace]
 
 // await looks the claims up until all are met or spans have stopped showing up, and returns the rest.
 func (e *Exporter) await(ctx context.Context, backend *Backend, claims []claim) ([]claim, error) {
-	patience := e.config.timeout() / 8
 	retrier := e.retrier(backend.base.Host)
 	changed := time.Now()
 	for pause := firstPause; ; pause *= 2 {
@@ -123,11 +122,11 @@ func (e *Exporter) await(ctx context.Context, backend *Backend, claims []claim) 
 			return claims, err
 		case lacking(claims).Spans < before.Spans:
 			changed = time.Now()
-		case began.Sub(changed) >= patience:
+		case began.Sub(changed) >= e.patience:
 			return claims, nil
 		}
 		pause = min(pause, longestPause)
-		if err := sleep(ctx, min(pause, patience-time.Since(changed))); err != nil {
+		if err := sleep(ctx, min(pause, e.patience-time.Since(changed))); err != nil {
 			return claims, err
 		}
 	}
