@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,25 +14,44 @@ import (
 )
 
 type summaryCommand struct {
-	Format summaryFormat `group:"Output" placeholder:"FORMAT" help:"text, json, markdown or html (default: by the extension of -o, or else text)."`
-	Output string        `group:"Output" short:"o" placeholder:"FILE" help:"Write to FILE instead of standard output."`
-	UI     report.UI     `group:"Output" name:"ui" placeholder:"URL" help:"Link stalls and requests to this Jaeger, such as http://localhost:16686."`
+	Format *summaryFormat `group:"Output" enum:"text,json,markdown,html" placeholder:"FORMAT" help:"text, json, markdown or html (default: by the extension of -o, or else text)."`
+	Output string         `group:"Output" short:"o" placeholder:"FILE" help:"Write to FILE instead of standard output."`
 
+	summaryLinkFlags
 	inputFlags
 	gateFlags
 }
 
+func (c *summaryCommand) Help() string {
+	return `Examples:
+
+	retrospan logs/
+	retrospan logs/ -o report.html --ui http://localhost:16686
+	retrospan logs/ --format markdown --fail-if 'stall>5s' >> "$GITHUB_STEP_SUMMARY"`
+}
+
 func (c *summaryCommand) Run(ctx context.Context, con *console) error {
-	format := cmp.Or(c.Format, formatsByExtension[strings.ToLower(filepath.Ext(c.Output))], formatText)
+	format := cmp.Or(formatsByExtension[strings.ToLower(filepath.Ext(c.Output))], formatText)
+	if c.Format != nil {
+		format = *c.Format
+	}
 	onTerminal := (c.Output == "" || c.Output == "-") && isTerminal(con.stdout)
 	if format == formatHTML && onTerminal {
 		return usageError(errors.New("HTML is not for a terminal"), "add -o report.html")
+	}
+	links, err := c.links(&c.inputFlags)
+	if err != nil {
+		return err
 	}
 	result, err := c.read(ctx, con, format == formatHTML)
 	if err != nil {
 		return err
 	}
-	summary := report.New(report.Of(result), report.Options{RenewDeadline: time.Duration(c.RenewDeadline), UI: c.UI})
+	options := report.Options{RenewDeadline: time.Duration(c.RenewDeadline), UI: links.product()}
+	if options.Locate, err = links.locator(result); err != nil {
+		return err
+	}
+	summary := report.New(report.Of(result), options)
 	err = con.writeOutput(ctx, c.Output, func(w io.Writer) error {
 		switch format {
 		case formatJSON:
@@ -63,13 +81,4 @@ const (
 
 var formatsByExtension = map[string]summaryFormat{
 	".json": formatJSON, ".md": formatMarkdown, ".markdown": formatMarkdown, ".html": formatHTML, ".htm": formatHTML,
-}
-
-// UnmarshalText reads a format's name.
-func (f *summaryFormat) UnmarshalText(text []byte) error {
-	switch *f = summaryFormat(text); *f {
-	case formatText, formatJSON, formatMarkdown, formatHTML:
-		return nil
-	}
-	return fmt.Errorf("unknown format %q: want text, json, markdown or html", text)
 }

@@ -21,6 +21,9 @@ var (
 	apiserver = &spans.Process{Service: "kube-apiserver", Node: "cp1"}
 	member    = &spans.Process{Service: "etcd", Node: "cp1"}
 	defaults  = Options{RenewDeadline: 10 * time.Second}
+	linked    = Options{RenewDeadline: 10 * time.Second, UI: "Jaeger", Locate: func(t *spans.Trace) (string, string) {
+		return t.ID.String(), "http://localhost:16686/trace/" + t.ID.String()
+	}}
 )
 
 // A fake stands in for a result, so that goldens do not move when the analysis does.

@@ -38,7 +38,6 @@ func render(t testing.TB, s *Summary, format string) string {
 
 // UPDATE=1 rewrites the goldens.
 func TestGoldens(t *testing.T) {
-	linked := Options{RenewDeadline: defaults.RenewDeadline, UI: "http://localhost:16686"}
 	for _, c := range []struct {
 		name    string
 		bundle  Bundle
@@ -189,40 +188,6 @@ func TestPageIsCappedAndSaysSo(t *testing.T) {
 			t.Fatalf("group %d of %s starts with a trace of %s (%v)", i, g.Length, slowest.Length, err)
 		}
 	}
-}
-
-func TestUI(t *testing.T) {
-	for text, want := range map[string]UI{
-		"localhost:16686":             "http://localhost:16686",
-		"https://example.com/jaeger/": "https://example.com/jaeger",
-		"http://[::1]:16686/a b>":     "http://[::1]:16686/a%20b%3E",
-		"javascript://x/%0aalert(1)":  "",
-		"javascript:alert(1)":         "",
-		"http://user:secret@host":     "",
-		"http://host/search?x=1":      "",
-		"":                            "",
-	} {
-		var got UI
-		if err := got.UnmarshalText([]byte(text)); got != want || (err != nil) != (want == "") {
-			t.Errorf("%q gave %q, %v; want %q", text, got, err, want)
-		}
-	}
-}
-
-func FuzzUI(f *testing.F) {
-	for _, seed := range []string{"localhost:16686", "https://example.com/a b", "http://a>b", "http://\u009b"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var ui UI
-		if ui.UnmarshalText([]byte(text)) != nil {
-			return
-		}
-		unsafe := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`<>"\`, r) }
-		if !strings.HasPrefix(string(ui), "http") || strings.ContainsFunc(string(ui), unsafe) {
-			t.Errorf("%q gave %q", text, ui)
-		}
-	})
 }
 
 func BenchmarkSummary(b *testing.B) {

@@ -46,8 +46,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 		doc.WorstLease = new(newJSONLease(*s.Lease))
 	}
 	for i := range first(doc.Stalls, jsonTraceIDs) {
-		id := s.bundle.Trace(s.bundle.Stalls[i].Trace).ID
-		doc.Stalls[i].jsonLink = jsonLink{id.String(), s.options.UI.trace(id)}
+		doc.Stalls[i].jsonLink = s.jsonLink(s.bundle.Stalls[i].Trace)
 	}
 	text, err := json.MarshalIndent(doc, "", "  ")
 	if err != nil {
@@ -89,11 +88,16 @@ func (s *Summary) jsonSlowest() *jsonRequest {
 		Failed:      r.Failed,
 		Client:      r.Client,
 		Object:      r.Object,
-		jsonLink:    jsonLink{s.slowest.id.String(), s.options.UI.trace(s.slowest.id)},
+		jsonLink:    s.jsonLink(r.Ref),
 		Spans: each(s.slowest.rows, func(r row) jsonSpan {
 			return jsonSpan{r.Name, r.Kind, r.depth, newJSONProcess(r.Process), newJSONPeriod(r.Start, r.End), r.Error}
 		}),
 	}
+}
+
+func (s *Summary) jsonLink(ref convert.Ref) jsonLink {
+	id, address := s.options.Locate(s.bundle.Trace(ref))
+	return jsonLink{id, address}
 }
 
 func newJSONInput(a *convert.Account) jsonInput {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/plain"
 )
 
@@ -38,7 +39,7 @@ func (s *Summary) WriteMarkdown(w io.Writer) error {
 	for i := range worst {
 		stall := &worst[i]
 		out.printf("%d. **%s** from %s, **%s**%s%s\n", i+1, plain.Duration(stall.Duration()), s.clock(stall.Start),
-			stall.Cause, inline(circumstances(stall)), jaeger(s.link(stall.Trace)))
+			stall.Cause, inline(circumstances(stall)), s.markdownLink(stall.Trace))
 		for _, f := range s.facts(stall, detail{evidence: 3, names: 5, leases: 3}) {
 			out.printf("   - %s: %s\n", f.Label, inline(f.Text))
 		}
@@ -59,7 +60,7 @@ func (s *Summary) WriteMarkdown(w io.Writer) error {
 		if text := about(s.Slowest); text != nil {
 			title = title.and(": {}", text)
 		}
-		out.printf("### Slowest request\n\n%s%s\n\n", inline(title), jaeger(s.options.UI.trace(s.slowest.id)))
+		out.printf("### Slowest request\n\n%s%s\n\n", inline(title), s.markdownLink(s.Slowest.Ref))
 		out.chart(func(chart *screen) { s.drawWaterfall(chart, markdownSpans) })
 	}
 
@@ -131,9 +132,10 @@ func cell(text string) string {
 	return strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`).Replace(inline(logged(text)))
 }
 
-func jaeger(link string) string {
+func (s *Summary) markdownLink(ref convert.Ref) string {
+	link := s.link(ref)
 	if link == "" {
 		return ""
 	}
-	return " · [open in Jaeger](<" + link + ">)"
+	return " · [open in " + s.options.UI + "](<" + link + ">)"
 }

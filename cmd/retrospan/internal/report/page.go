@@ -32,6 +32,7 @@ const (
 type page struct {
 	Origin float64 `json:"origin"` // milliseconds since 1970
 	Length float64 `json:"length"`
+	UI     string  `json:"ui"`
 	// Listed heads the list of stalls, and says if it is not all of them.
 	Listed string            `json:"listed"`
 	Lanes  []*lane           `json:"lanes"`
@@ -88,7 +89,7 @@ type event struct {
 }
 
 func (s *Summary) newPage() (*page, error) {
-	p := &page{summary: s, Lanes: []*lane{}, Groups: []*group{}, Traces: []json.RawMessage{}}
+	p := &page{summary: s, UI: s.options.UI, Lanes: []*lane{}, Groups: []*group{}, Traces: []json.RawMessage{}}
 	if s.Start.IsZero() {
 		return p, nil
 	}

@@ -21,9 +21,9 @@ function cell(className, ...children) {
   return node;
 }
 
-function jaeger(address) {
+function link(address) {
   if (!address) return null;
-  return el("span", "tools", Object.assign(el("a", "", "Open in Jaeger"), { href: address, target: "_blank", rel: "noreferrer" }));
+  return el("span", "tools", Object.assign(el("a", "", `Open in ${data.ui}`), { href: address, target: "_blank", rel: "noreferrer" }));
 }
 
 // Makes rows the options of a list that is one tab stop, in which the arrows
@@ -88,7 +88,7 @@ function showTrace(trace) {
   const rows = trace.spans.map(spanRow);
   const box = Object.assign(el("div", "", ...rows), { id: "spans", ariaLabel: "Spans" });
   $("trace").replaceChildren(el("div", "",
-    el("div", "bar", el("h2", "", `${trace.name}, ${trace.length}`), el("span", "faint", "trace ", el("code", "", trace.id)), jaeger(trace.link)),
+    el("div", "bar", el("h2", "", `${trace.name}, ${trace.length}`), el("span", "faint", "trace ", el("code", "", trace.id)), link(trace.link)),
     box,
     trace.more && el("p", "faint", trace.more),
     Object.assign(el("div"), { id: "span" })));
@@ -120,7 +120,7 @@ function showGroup(group, rank) {
     el("div", "bar",
       el("h2", group.hue, el("span", "dot"), group.stall ? `${group.title}, ${group.length}` : group.title),
       el("span", "faint", ...sentence(group.detail)),
-      jaeger(group.link)),
+      link(group.link)),
     group.facts && pairs(group.facts.map((fact) => [fact.label, sentence(fact.text)])),
     el("h3", "", group.caption),
     rows.length > 0 && box));

@@ -15,7 +15,7 @@ import (
 )
 
 func TestPageClicksFromTimelineToExcerpt(t *testing.T) {
-	b := open(t, New(incident(), Options{RenewDeadline: defaults.RenewDeadline, UI: "http://localhost:16686"}))
+	b := open(t, New(incident(), linked))
 	b.want("h1", "4 stalls, 11.9s in all")
 	b.want("#names", "kube-apiserver cp1", "etcd cp1")
 	b.want("#group", "etcd.disk, 7.2s", "cp1/etcd.log:101", "71%")

@@ -100,7 +100,8 @@ func (p *page) addTraces() error {
 
 func (p *page) newTrace(ref convert.Ref) pageTrace {
 	s := p.summary
-	outline, w := s.bundle.Outline(ref), newWaterfall(s.bundle.Trace(ref))
+	outline, tree := s.bundle.Outline(ref), s.bundle.Trace(ref)
+	w := newWaterfall(tree)
 	t := pageTrace{
 		Name:   plain.Text(outline.Name),
 		Length: plain.Duration(length(&outline)),
@@ -108,9 +109,8 @@ func (p *page) newTrace(ref convert.Ref) pageTrace {
 		Client: plain.Text(outline.Client),
 		Object: plain.Text(outline.Object),
 		Failed: outline.Failed,
-		ID:     w.id.String(),
-		Link:   s.options.UI.trace(w.id),
 	}
+	t.ID, t.Link = s.options.Locate(tree)
 	t.Spans = each(w.longest(pageSpans), func(r row) pageSpan {
 		from, to := w.place(r)
 		span := pageSpan{

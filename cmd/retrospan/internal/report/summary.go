@@ -5,14 +5,18 @@ import (
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // Options adjusts a summary.
 type Options struct {
 	// RenewDeadline is the time that a leader has to renew its lease. It must be above zero.
 	RenewDeadline time.Duration
-	// UI, when set, is where stalls and requests link to.
-	UI UI
+	// UI names the trace viewer that stalls and requests link to. It is empty for none.
+	UI string
+	// Locate returns the id under which a trace is exported, and its address in the UI.
+	// Nil stands for the trace's own id and no address.
+	Locate func(*spans.Trace) (id, address string)
 }
 
 // A Summary is one analysis of a bundle, which each format lays out in its own way.
@@ -38,6 +42,9 @@ type logCount struct {
 
 // New analyses a bundle. It builds no span tree but the slowest request's.
 func New(bundle Bundle, options Options) *Summary {
+	if options.Locate == nil {
+		options.Locate = func(t *spans.Trace) (string, string) { return t.ID.String(), "" }
+	}
 	s := &Summary{
 		Totals:  Measure(bundle, options.RenewDeadline),
 		options: options,
@@ -69,7 +76,8 @@ func (s *Summary) link(ref convert.Ref) string {
 	if s.options.UI == "" {
 		return "" // without building the trace
 	}
-	return s.options.UI.trace(s.bundle.Trace(ref).ID)
+	_, address := s.options.Locate(s.bundle.Trace(ref))
+	return address
 }
 
 // first returns at most n items.

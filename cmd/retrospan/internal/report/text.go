@@ -86,7 +86,7 @@ func (s *Summary) textStall(out *screen, rank int, stall *convert.Stall) {
 		text := fitting(4, room, func(names int) sentence { return facts(names)[i].Text })
 		out.wrap(faint(indent+left(f.Label, label)), runs(text, room-1)...)
 	}
-	textLink(out, indent+left("Jaeger", label), s.link(stall.Trace))
+	textLink(out, indent+left(s.options.UI, label), s.link(stall.Trace))
 }
 
 // textLink never cuts an address, however long.
@@ -120,5 +120,5 @@ func (s *Summary) textSlowest(out *screen) {
 		out.wrap(bare("  "), runs(text, columns-2)...)
 	}
 	s.drawWaterfall(out, textSpans)
-	textLink(out, "  Jaeger  ", s.options.UI.trace(s.slowest.id))
+	textLink(out, "  "+s.options.UI+"  ", s.link(s.Slowest.Ref))
 }

@@ -5,14 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/retrospan/retrospan/spans"
 )
 
 // A waterfall is a trace as rows, parents first.
 type waterfall struct {
-	id   trace.TraceID
 	rows []row
 	// start and end bound every span: where clocks differ, a child may lie outside its parent.
 	start, end time.Time
@@ -28,7 +25,7 @@ type row struct {
 }
 
 func newWaterfall(t *spans.Trace) waterfall {
-	w := waterfall{id: t.ID, start: t.Root.Start, end: t.Root.End}
+	w := waterfall{start: t.Root.Start, end: t.Root.End}
 	w.add(row{Span: t.Root, enters: true, weight: t.Root.Duration()})
 	return w
 }
