@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -32,9 +33,11 @@ func (f *connectionFlags) access(env environment, user *url.Userinfo) (otlp.Acce
 			if err != nil {
 				err = errors.New("a % must be written %25")
 			}
-			if err = cmp.Or(err, setHeader(access.Header, key, value)); err != nil {
+			h, invalid := newHeader(key, value)
+			if err = cmp.Or(err, invalid); err != nil {
 				return access, usageError(fmt.Errorf("%s: entry %d: %w", name, i+1, err), "write it as KEY=VALUE,KEY=VALUE")
 			}
+			access.Header.Set(h.key, h.value)
 		}
 	}
 	credentials, err := authorization(env, "RETROSPAN_", user)
@@ -44,37 +47,43 @@ func (f *connectionFlags) access(env environment, user *url.Userinfo) (otlp.Acce
 	if credentials != "" {
 		access.Header.Set("Authorization", credentials)
 	}
-	for i, pair := range f.Header {
-		key, value := pair, ""
-		if at := strings.IndexAny(pair, "=:"); at >= 0 { // curl's "Key: value" too
-			key, value = pair[:at], pair[at+1:]
-		}
-		if err := setHeader(access.Header, key, value); err != nil {
-			return access, usageError(fmt.Errorf("--header number %d: %w", i+1, err), "write it as 'KEY=VALUE', in quotes if it holds a space")
-		}
+	for _, h := range f.Header {
+		access.Header.Set(h.key, h.value)
 	}
-	if f.Tenant != "" {
-		if err := setHeader(access.Header, otlp.TenantHeader, f.Tenant); err != nil {
-			return access, usageError(fmt.Errorf("--tenant: %w", err))
-		}
+	if !printableASCII(f.Tenant) {
+		return access, usageError(errors.New("--tenant: the name is not printable ASCII"))
 	}
-	access.Tenant = access.Header.Get(otlp.TenantHeader)
+	access.Tenant = cmp.Or(strings.TrimSpace(f.Tenant), access.Header.Get(otlp.TenantHeader))
 	access.Header.Del(otlp.TenantHeader)
 	access.TLS, err = f.tlsConfig(env)
 	return access, err
 }
 
-func setHeader(header http.Header, key, value string) error {
-	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+type header struct{ key, value string }
+
+func newHeader(key, value string) (header, error) {
+	h := header{strings.TrimSpace(key), strings.TrimSpace(value)}
 	switch {
-	case !httpguts.ValidHeaderFieldName(key):
-		return errors.New("the name is not a header's")
-	case value == "" || strings.EqualFold(value, "Bearer") || strings.EqualFold(value, "Basic"):
-		return errors.New("the value is missing")
-	case !printableASCII(value):
-		return errors.New("the value is not printable ASCII")
+	case !httpguts.ValidHeaderFieldName(h.key):
+		return h, errors.New("the name is not a header's")
+	case h.value == "" || strings.EqualFold(h.value, "Bearer") || strings.EqualFold(h.value, "Basic"):
+		return h, errors.New("the value is missing")
+	case !printableASCII(h.value):
+		return h, errors.New("the value is not printable ASCII")
 	}
-	header.Set(key, value)
+	return h, nil
+}
+
+// UnmarshalText reads KEY=VALUE, or curl's "Key: value". It fails while the command
+// line is parsed, before a token that lost its quotes is shown as a stray argument.
+func (h *header) UnmarshalText(text []byte) (err error) {
+	key, value := text, []byte(nil)
+	if at := bytes.IndexAny(text, "=:"); at >= 0 {
+		key, value = text[:at], text[at+1:]
+	}
+	if *h, err = newHeader(string(key), string(value)); err != nil {
+		return fmt.Errorf("%w: write it as 'KEY=VALUE', in quotes if it holds a space", err)
+	}
 	return nil
 }
 

@@ -23,7 +23,7 @@ const (
 type connectionFlags struct {
 	Endpoint    string        `group:"Connection" placeholder:"URL" help:"OTLP receiver, as HOST:PORT or a URL (default localhost:4317)."`
 	Protocol    *string       `group:"Connection" enum:"grpc,http" placeholder:"grpc|http" help:"OTLP protocol (default whichever the endpoint takes)."`
-	Header      []string      `group:"Connection" sep:"none" placeholder:"KEY=VALUE" help:"Add a header to each request. May be repeated."`
+	Header      []header      `group:"Connection" sep:"none" placeholder:"KEY=VALUE" help:"Add a header to each request. May be repeated."`
 	Tenant      string        `group:"Connection" placeholder:"NAME" help:"Tempo tenant, sent as X-Scope-OrgID."`
 	CACert      string        `group:"Connection" name:"ca-cert" placeholder:"FILE" help:"Also trust the CA certificates in FILE (PEM)."`
 	ClientCert  string        `group:"Connection" placeholder:"FILE" help:"Client certificate (PEM)."`

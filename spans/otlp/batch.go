@@ -3,6 +3,7 @@ package otlp
 import (
 	"iter"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/spans"
@@ -70,6 +71,13 @@ func (b batch) byProcess() []batch {
 		parts[i] = append(parts[i], r)
 	}
 	return parts
+}
+
+// fitted holds resource attributes, in place, to the limits that sealing sets on those of spans.
+func fitted(attrs []attribute.KeyValue) []attribute.KeyValue {
+	holder := spans.Trace{Root: &spans.Span{Attributes: attrs}}
+	holder.Fit()
+	return attrs
 }
 
 // A Count is an amount of traces and spans.

@@ -67,9 +67,7 @@ func (d *decoder) process(attrs []attribute.KeyValue) *spans.Process {
 		d.processes = map[attribute.Distinct]*spans.Process{}
 	}
 	if d.processes[set.Equivalent()] == nil {
-		holder := spans.Trace{Root: &spans.Span{Attributes: set.ToSlice()}}
-		holder.Fit()
-		d.processes[set.Equivalent()] = spans.NewProcess(holder.Root.Attributes)
+		d.processes[set.Equivalent()] = spans.NewProcess(set.ToSlice())
 	}
 	return d.processes[set.Equivalent()]
 }

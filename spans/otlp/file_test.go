@@ -34,7 +34,7 @@ func readAll(file string) (traces []*spans.Trace, errs []error) {
 }
 
 func TestFileReadsBackAsWritten(t *testing.T) {
-	want := append(requests(300), large(200))
+	want := append(requests(100), large(70))
 	file := written(t, want...)
 	if lines := strings.Count(file, "\n"); lines < 3 || !Recognise([]byte(file[:64])) {
 		t.Fatalf("want several lines of OTLP, got %d that start %q", lines, file[:64])

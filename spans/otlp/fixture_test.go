@@ -135,13 +135,13 @@ func eachProtocol(t *testing.T, test func(t *testing.T, protocol Protocol)) {
 	}
 }
 
-func wantProblem(t *testing.T, err error, want Problem) *Error {
+func wantProblem(t *testing.T, err error, want Problem) Error {
 	t.Helper()
 	failure, ok := errors.AsType[*Error](err)
 	if !ok || failure.Problem != want {
 		t.Fatalf("error is %v (%#v), want problem %d", err, failure, want)
 	}
-	return failure
+	return *failure
 }
 
 // wantHeld checks that the server holds every span of traces, and no other.

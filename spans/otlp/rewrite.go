@@ -36,9 +36,7 @@ func NewRewrite(shift time.Duration, tags []attribute.KeyValue) (*Rewrite, error
 			return nil, fmt.Errorf("%s is taken from the logs, and cannot be a tag", tag.Key)
 		}
 	}
-	holder := spans.Trace{Root: &spans.Span{Attributes: slices.Clone(tags)}}
-	holder.Fit()
-	r := &Rewrite{shift: shift, tags: mergeTags(nil, holder.Root.Attributes)}
+	r := &Rewrite{shift: shift, tags: mergeTags(nil, fitted(slices.Clone(tags)))}
 	text := fmt.Appendf(nil, "%d", shift)
 	for _, tag := range r.tags {
 		text = fmt.Appendf(text, " %q %s %q", tag.Key, tag.Value.Type(), tag.Value.String())

@@ -99,8 +99,8 @@ type sending struct {
 
 // deliver sends one batch. ctx ends its requests, and going keeps it from making more.
 func (s *sending) deliver(ctx, going context.Context, b batch) *Error {
-	if going.Err() != nil {
-		return nil
+	if err := going.Err(); err != nil {
+		return &Error{message: err.Error()}
 	}
 	size := b.size()
 	s.mu.Lock()

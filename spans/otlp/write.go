@@ -5,15 +5,14 @@ import (
 	"io"
 	"iter"
 	"math"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"sync"
 
 	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/spans"
 )
 
 // lineBytes, as protobuf, keeps a line under the 1 MiB that the Collector's file receiver reads by default.
-const lineBytes = 256 << 10
+const lineBytes = 128 << 10
 
 // Write writes traces as OTLP JSON lines. No trace is split over lines, and the
 // bytes do not depend on the number of cores.
@@ -21,27 +20,27 @@ func Write(ctx context.Context, w io.Writer, traces iter.Seq[*spans.Trace]) (Cou
 	type line struct {
 		text  []byte
 		count Count
-		err   error
+	}
+	lines := sync.Pool{New: func() any { return new(line) }}
+	encode := func(b batch) *line {
+		l := lines.Get().(*line)
+		l.text, l.count = append(b.appendJSON(l.text[:0]), '\n'), b.count()
+		return l
 	}
 	var written Count
-	for line := range ordered.Map(batches(traces, lineBytes, math.MaxInt), func(b batch) line {
-		text, err := new(ptrace.JSONMarshaler).MarshalTraces(b.pdata())
-		return line{append(text, '\n'), b.count(), err}
-	}) {
-		if line.err != nil {
-			return written, line.err
-		}
+	for l := range ordered.Map(batches(traces, lineBytes, math.MaxInt), encode) {
 		if err := ctx.Err(); err != nil {
 			return written, err
 		}
-		if _, err := w.Write(line.text); err != nil {
+		if _, err := w.Write(l.text); err != nil {
 			return written, err
 		}
-		written.add(line.count)
+		written.add(l.count)
+		lines.Put(l)
 	}
 	if written.Spans == 0 {
 		// An empty file could not be told from a log that was lost.
-		_, err := io.WriteString(w, `{"resourceSpans":[]}`+"\n")
+		_, err := w.Write(encode(nil).text)
 		return written, err
 	}
 	return written, nil

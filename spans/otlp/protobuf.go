@@ -11,6 +11,11 @@ import (
 )
 
 // protobuf encodes the batch for an SDK exporter's otlptrace.Client.
+//
+// The exporters also take ReadOnlySpan values, but rebuild each as a message and
+// marshal that by reflection: 78,000 spans per CPU-second with the receiver's
+// share, against 132,000 this way (see the benchmarks). So pdata encodes the
+// spans, and its bytes ride through the client as a message's unknown fields.
 func (b batch) protobuf() ([]*tracepb.ResourceSpans, error) {
 	wire, err := new(ptrace.ProtoMarshaler).MarshalTraces(b.pdata())
 	if err != nil {
@@ -45,12 +50,11 @@ func eachFirstField(wire []byte, visit func([]byte) error) error {
 	return nil
 }
 
-// pdata is the one mapping of spans to OTLP, for files and requests alike.
 func (b batch) pdata() ptrace.Traces {
 	data := ptrace.NewTraces()
 	for _, part := range b.byProcess() {
 		resource := data.ResourceSpans().AppendEmpty()
-		putAll(resource.Resource().Attributes(), part[0].Process.Attributes())
+		putAll(resource.Resource().Attributes(), fitted(part[0].Process.Attributes()))
 		scope := resource.ScopeSpans().AppendEmpty()
 		scope.Scope().SetName(scopeName)
 		scope.Spans().EnsureCapacity(len(part))
