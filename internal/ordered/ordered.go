@@ -36,3 +36,13 @@ func Map[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
 		}
 	}
 }
+
+// Each divides the indexes from 0 to n among the cores, and waits for work to do each share.
+func Each(n int, work func(first, end int)) {
+	shares := min(n, runtime.GOMAXPROCS(0))
+	var running sync.WaitGroup
+	for i := range shares {
+		running.Go(func() { work(n*i/shares, n*(i+1)/shares) })
+	}
+	running.Wait()
+}

@@ -57,3 +57,14 @@ func Duration(d time.Duration) string {
 	}
 	return d.Round(unit).String()
 }
+
+// Head returns a copy of text, cut between characters to at most limit bytes and an ellipsis.
+func Head(text string, limit int) string {
+	if len(text) <= limit {
+		return strings.Clone(text)
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}

@@ -1,0 +1,257 @@
+package envelope
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Logs hold JSON that is cut anywhere and followed by anything. JSON libraries either
+// reject it or read on into the next record, so this scanner is our own: it keeps
+// the members before the fault, and says where the fault is.
+
+// MaxJSONDepth is the limit on nested objects and arrays.
+const MaxJSONDepth = 200
+
+// An Object is the whole members of a JSON object.
+type Object struct {
+	Members []Member
+	// Rest is the member in which the object was cut, with what there is of its value.
+	Rest Member
+	Cut  bool
+}
+
+// A Member is a key and its value.
+type Member struct {
+	Key   string
+	Value Value
+	at    int // where the value starts in the object's text
+}
+
+// A Value is the text of a JSON value.
+type Value string
+
+// Get returns the value of the first member with this key, or "".
+func (o *Object) Get(key string) Value {
+	for i := range o.Members {
+		if o.Members[i].Key == key {
+			return o.Members[i].Value
+		}
+	}
+	return ""
+}
+
+// Parse reads the object that text starts with, reusing o's memory. It returns the
+// object's length, or if it is cut, the length of the part that is well formed.
+func (o *Object) Parse(text string) int { return o.parseMembers(text, 1) }
+
+func (o *Object) parseMembers(text string, at int) int {
+	o.Members, o.Rest, o.Cut = o.Members[:0], Member{}, true
+	for {
+		whole := at
+		if at = skipSpace(text, at); at < len(text) && text[at] == '}' {
+			o.Cut = false
+			return at + 1
+		}
+		if at >= len(text) || text[at] != '"' {
+			return whole
+		}
+		keyEnd, ok := skipString(text, at)
+		colon := skipSpace(text, keyEnd)
+		if !ok || colon >= len(text) || text[colon] != ':' {
+			return whole
+		}
+		start := skipSpace(text, colon+1)
+		end, ok := skipValue(text, start, 1)
+		member := Member{text[at+1 : keyEnd-1], Value(text[start:end]), start}
+		at = skipSpace(text, end)
+		switch {
+		case ok && at < len(text) && (text[at] == ',' || text[at] == '}'):
+			o.Members = append(o.Members, member)
+			if text[at] == ',' {
+				at++
+			}
+		case ok && at == len(text) && strings.IndexByte(`"[{`, text[start]) >= 0:
+			o.Members = append(o.Members, member)
+			return at
+		default: // a number may have lost digits, and a string may end at the next record's quote
+			o.Rest = member
+			return start
+		}
+	}
+}
+
+// Object reads v as an object. The result has no members if v is something else.
+func (v Value) Object() *Object {
+	o := new(Object)
+	if strings.HasPrefix(string(v), "{") {
+		o.Parse(string(v))
+	}
+	return o
+}
+
+// Elements calls visit with each whole element of an array, and its offset.
+func (v Value) Elements(visit func(element Value, at int)) {
+	text := string(v)
+	if !strings.HasPrefix(text, "[") {
+		return
+	}
+	for at := 1; ; {
+		start := skipSpace(text, at)
+		end, ok := skipValue(text, start, 1)
+		at = skipSpace(text, end)
+		if !ok || at < len(text) && text[at] != ',' && text[at] != ']' {
+			return
+		}
+		visit(v[start:end], start)
+		if at >= len(text) || text[at] == ']' {
+			return
+		}
+		at++
+	}
+}
+
+// IsString reports whether v is a string.
+func (v Value) IsString() bool { return v != "" && v[0] == '"' }
+
+// Text returns a string's content, and any other value as it is written.
+func (v Value) Text() string {
+	if !v.IsString() {
+		return string(v)
+	}
+	if inner := string(v[1:]); strings.IndexByte(inner, '\\') < 0 {
+		return strings.TrimSuffix(inner, `"`)
+	}
+	text, _ := Unescape(string(v[1:]))
+	return text
+}
+
+func skipSpace(text string, at int) int {
+	for at < len(text) && (text[at] == ' ' || text[at] == '\n' || text[at] == '\t' || text[at] == '\r') {
+		at++
+	}
+	return at
+}
+
+// skipString returns the end of the string that opens at text[at].
+func skipString(text string, at int) (end int, closed bool) {
+	for end = at + 1; ; {
+		quote := strings.IndexByte(text[end:], '"')
+		if quote < 0 {
+			return len(text), false
+		}
+		end += quote + 1
+		slashes := 0
+		for text[end-2-slashes] == '\\' {
+			slashes++
+		}
+		if slashes%2 == 0 {
+			return end, true
+		}
+	}
+}
+
+// skipValue returns the end of the value at text[at], or of its well-formed part.
+func skipValue(text string, at, depth int) (end int, ok bool) {
+	if at >= len(text) || depth > MaxJSONDepth {
+		return at, false
+	}
+	switch text[at] {
+	case '"':
+		return skipString(text, at)
+	case '{':
+		return skipList(text, at, '}', depth)
+	case '[':
+		return skipList(text, at, ']', depth)
+	}
+	for end = at; end < len(text) && isLiteral(text[end]); {
+		end++
+	}
+	return end, end > at
+}
+
+func isLiteral(c byte) bool {
+	return c-'0' < 10 || c-'a' < 26 || c == '-' || c == '+' || c == '.' || c == 'E'
+}
+
+func skipList(text string, at int, closer byte, depth int) (end int, ok bool) {
+	if at = skipSpace(text, at+1); at < len(text) && text[at] == closer {
+		return at + 1, true
+	}
+	for isKey := closer == '}'; ; isKey = closer == '}' && !isKey {
+		if isKey && (at >= len(text) || text[at] != '"') {
+			return at, false
+		}
+		if end, ok = skipValue(text, at, depth+1); !ok {
+			return end, false
+		}
+		switch at = skipSpace(text, end); {
+		case at >= len(text):
+			return end, false
+		case !isKey && text[at] == closer:
+			return at + 1, true
+		case isKey && text[at] != ':', !isKey && text[at] != ',':
+			return end, false
+		}
+		at = skipSpace(text, at+1)
+	}
+}
+
+// Unescape decodes a string with the backslash escapes of JSON and Go, from after
+// its opening quote. It returns the length that it read, closing quote included.
+func Unescape(s string) (text string, n int) {
+	var out strings.Builder
+	out.Grow(min(len(s), 512))
+	for rest := s; ; {
+		special := indexQuoteOrSlash(rest)
+		if special < 0 {
+			out.WriteString(rest)
+			return out.String(), len(s)
+		}
+		out.WriteString(rest[:special])
+		if rest = rest[special:]; rest[0] == '"' {
+			return out.String(), len(s) - len(rest) + 1
+		}
+		rest = unescapeOne(&out, rest)
+	}
+}
+
+func indexQuoteOrSlash(s string) int {
+	for i := range len(s) {
+		if s[i] == '"' || s[i] == '\\' {
+			return i
+		}
+	}
+	return -1
+}
+
+func unescapeOne(out *strings.Builder, s string) (rest string) {
+	if len(s) > 1 && (s[1] == '"' || s[1] == '/' || s[1] == '\'') {
+		out.WriteByte(s[1])
+		return s[2:]
+	}
+	if high, low := hexRune(s), hexRune(s[min(6, len(s)):]); utf16.IsSurrogate(high) && low != 0 {
+		out.WriteRune(utf16.DecodeRune(high, low))
+		return s[12:]
+	}
+	r, multibyte, rest, err := strconv.UnquoteChar(s, '"')
+	switch {
+	case err != nil:
+		out.WriteByte('\\')
+		return s[1:]
+	case multibyte || r < utf8.RuneSelf:
+		out.WriteRune(r)
+	default:
+		out.WriteByte(byte(r))
+	}
+	return rest
+}
+
+func hexRune(s string) rune {
+	if len(s) < 6 || s[:2] != `\u` {
+		return 0
+	}
+	n, _ := strconv.ParseUint(s[2:6], 16, 16)
+	return rune(n)
+}

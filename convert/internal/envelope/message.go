@@ -1,0 +1,80 @@
+// Package envelope finds records in a log and takes off whatever wraps them.
+//
+// Wrappers nest and new ones appear, so it works from a few rules and not from a
+// parser per vendor:
+//
+//  1. Decode the text and cut it into chunks that can be scanned apart ([Chunks]).
+//  2. Look only at lines that hold a cue, a substring that a parser asked for ([Cues]).
+//  3. Rejoin lines that a runtime, a terminal or a JSON formatter split.
+//  4. Look inside JSON objects, quoted strings and CSV cells, to any depth.
+//  5. Whatever precedes a record is a prefix that may name a source and an instant.
+package envelope
+
+import "github.com/retrospan/retrospan/convert/internal/logtime"
+
+// A Message is a place in a log where a record may start. It is valid only
+// during the call that it is passed to, though its strings may be kept.
+type Message struct {
+	Line   int
+	Source Source
+	// Stamp is the instant that the innermost wrapper states, if any.
+	Stamp logtime.Stamp
+	// Clock is the last time printed before the text: klog's or etcd's own, else a wrapper's.
+	Clock logtime.Stamp
+	// Klog is set when Clock is from a klog header.
+	Klog bool
+
+	// Cue is the substring that Text starts with, and Before what precedes it on
+	// the line. Text runs to the end of the line, which may hold further records.
+	Cue    Cue
+	Before string
+	Text   string
+
+	// Object is set for a JSON object, whose text is Text.
+	Object Object
+}
+
+// A Source is what a prefix, a wrapper or a section marker says of who wrote a line.
+type Source struct {
+	Node, Namespace, Pod, Container, Program string
+	// Instance tells apart writers that the other fields do not: a container id, a file, a stream.
+	Instance string
+	// Label is all of the prefix that is not a time. It may vary from line to line.
+	Label string
+}
+
+// A Reader parses messages.
+type Reader interface {
+	// Object reports whether the JSON object is a record. If not, the scanner looks inside it.
+	Object(m *Message) bool
+	// Text returns the length of the record that m.Text starts with, or 0 if there is none.
+	Text(m *Message) int
+	// Wanting reports whether the last record goes on in lines that hold no cue.
+	// Those lines are then passed to More.
+	Wanting() bool
+	More(m *Message)
+	// Section is told of a marker line: what follows was written by source.
+	Section(source Source)
+	// Refused is told of text that passes a limit.
+	Refused(line int, reason string)
+}
+
+// overlay returns s with the fields that inner knows.
+func (s Source) overlay(inner Source) Source {
+	if s == (Source{}) {
+		return inner
+	}
+	for _, field := range [...]struct {
+		to   *string
+		from string
+	}{
+		{&s.Node, inner.Node}, {&s.Namespace, inner.Namespace}, {&s.Pod, inner.Pod},
+		{&s.Container, inner.Container}, {&s.Program, inner.Program}, {&s.Instance, inner.Instance},
+	} {
+		if field.from != "" {
+			*field.to = field.from
+		}
+	}
+	s.Label += inner.Label
+	return s
+}

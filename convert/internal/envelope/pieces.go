@@ -1,0 +1,81 @@
+package envelope
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
+
+// maxOpenStreams bounds the lines that wait for their last piece at one time.
+const maxOpenStreams = 256
+
+// A piece is the start of a line that a container runtime split.
+type piece struct {
+	stream string
+	text   []byte
+	first  wrapping
+}
+
+// runtimeLine scans a line in the CRI format, "STAMP stderr F text", after any prefix.
+func (s *Scanner) runtimeLine(text string, w wrapping) bool {
+	head := text[:min(len(text), maxPrefix)]
+	at := strings.Index(head, " std")
+	if at < 1 || !logtime.IsDigit(head[at-1]) && head[at-1] != 'Z' || strings.IndexByte(head[:at], '"') >= 0 {
+		return false
+	}
+	stream, rest, _ := strings.Cut(text[at+1:], " ")
+	tag, rest, _ := strings.Cut(rest, " ")
+	if stream != "stderr" && stream != "stdout" || tag != "F" && tag != "P" {
+		return false
+	}
+	s.rejoin(stream, rest, tag == "P", s.prefix(text[:at+1], w))
+	return true
+}
+
+// pieceOf says whether a member holds a runtime's line, and whether more of it follows.
+func (s *Scanner) pieceOf(o *Object, member Member) (stream string, partial, isLine bool) {
+	if member.Key != "log" && member.Key != "message" && member.Key != "MESSAGE" || !member.Value.IsString() {
+		return "", false, false
+	}
+	stream = string(o.Get("stream"))
+	switch {
+	case o.Get("logtag") != "":
+		return stream, o.Get("logtag") == `"P"`, true
+	case o.Get("CONTAINER_ID") != "":
+		return stream, o.Get(string(cueJournalPiece)) == `"true"`, true
+	case member.Key == "log" && stream != "" && s.dockerNewlines:
+		return stream, !strings.HasSuffix(string(member.Value), `\n"`), true
+	}
+	return "", false, false
+}
+
+// rejoin joins pieces as bytes, for each stream of each source, and scans the whole line.
+func (s *Scanner) rejoin(stream, text string, partial bool, w wrapping) {
+	at := slices.IndexFunc(s.pieces, func(p piece) bool {
+		return p.stream == stream && p.first.depth == w.depth && p.first.source == w.source
+	})
+	switch {
+	case at >= 0 && partial:
+		s.pieces[at].text = append(s.pieces[at].text, text...)
+	case at >= 0:
+		whole := s.pieces[at]
+		s.pieces = slices.Delete(s.pieces, at, at+1)
+		s.lines(string(whole.text)+text, whole.first)
+	case partial && len(s.pieces) < maxOpenStreams:
+		s.pieces = append(s.pieces, piece{stream, []byte(text), w})
+	case text == "":
+		s.lines("\n", w)
+	default:
+		s.lines(text, w)
+	}
+}
+
+// flushPieces scans the lines whose last piece never came.
+func (s *Scanner) flushPieces() {
+	for len(s.pieces) > 0 {
+		cut := s.pieces[0]
+		s.pieces = slices.Delete(s.pieces, 0, 1)
+		s.lines(string(cut.text), cut.first)
+	}
+}

@@ -1,0 +1,153 @@
+package envelope
+
+import (
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
+
+const (
+	// maxPrefix is how much of the text before a record is read as its prefix.
+	maxPrefix = 400
+	// timeMark stands for a time in a prefix's label.
+	timeMark = '\x00'
+	// maxPrefixes bounds the cache of labels, which some wrappers change on every line.
+	maxPrefixes = 4096
+)
+
+// prefix adds what the text before a record says of its writer and its time.
+func (s *Scanner) prefix(text string, w wrapping) wrapping {
+	if text == "" {
+		return w
+	}
+	alone := len(text) <= maxPrefix // no other line's text is in it
+	text = text[max(0, len(text)-maxPrefix):]
+	var klog logtime.Stamp
+	if at := ownKlogHeader(text); at >= 0 {
+		klog, _ = klogClock(text[at:])
+		text = text[:at]
+	}
+	if strings.TrimSpace(text) != "" {
+		label := s.takeTimes(text, &w)
+		source, known := s.prefixes[string(label)]
+		if !known {
+			source = sourceOf(string(label), alone && NextKlogHeader(text) < 0)
+			if len(s.prefixes) < maxPrefixes {
+				s.prefixes[string(label)] = source
+			}
+		}
+		w.source = w.source.overlay(source)
+	}
+	if klog.Quality != logtime.None {
+		w.clock, w.klog = klog, true
+	}
+	return w
+}
+
+// takeTimes reads the times in a prefix into w, and returns the rest with a mark for each.
+func (s *Scanner) takeTimes(text string, w *wrapping) []byte {
+	label := s.scratch[:0]
+	for at := 0; at < len(text); {
+		if !logtime.IsDigit(text[at]) || at > 0 && logtime.IsDigit(text[at-1]) {
+			label = append(label, text[at])
+			at++
+			continue
+		}
+		stamp, n := logtime.Prefix(text[at:])
+		if n == 0 {
+			var clock int64
+			if clock, n = logtime.Clock(text[at:]); n > 0 {
+				label, stamp = takeSyslogDate(label, clock, n == 8)
+			}
+		}
+		if n == 0 {
+			digits := len(text[at:]) - len(strings.TrimLeft(text[at:], "0123456789"))
+			// An epoch time, as tables print it.
+			if stamp = logtime.Parse(text[at : at+digits]); stamp.Quality != logtime.None && (at == 0 || !isWordByte(text[at-1])) {
+				n = digits
+			}
+		}
+		if n == 0 {
+			label = append(label, text[at])
+			at++
+			continue
+		}
+		if stamp.Quality != logtime.None {
+			w.clock = stamp
+		}
+		if stamp.Quality == logtime.Instant {
+			w.stamp = stamp
+		}
+		label, at = append(label, timeMark), at+n
+	}
+	s.scratch = label
+	return label
+}
+
+// takeSyslogDate takes "Mar 22 " off the end of label. A month that is not in English gives no stamp.
+func takeSyslogDate(label []byte, clock int64, coarse bool) ([]byte, logtime.Stamp) {
+	rest, day := cutLastWord(string(label))
+	rest, month := cutLastWord(rest)
+	if len(day) > 2 || logtime.Digits(day) < 0 || month == "" {
+		return label, logtime.Stamp{}
+	}
+	date, ok := logtime.Date(logtime.PlaceholderYear, logtime.Month(month), logtime.Digits(day))
+	if !ok {
+		return label[:len(rest)], logtime.Stamp{}
+	}
+	return label[:len(rest)], logtime.Stamp{Nanos: date + clock, Quality: logtime.Yearless, Coarse: coarse}
+}
+
+func cutLastWord(text string) (rest, word string) {
+	text = strings.TrimRight(text, " ")
+	at := strings.LastIndexAny(text, " \t:>\"") + 1
+	return text[:at], text[at:]
+}
+
+// klogHeaderLen is the length of "I0203 21:51:36.773066".
+const klogHeaderLen = 21
+
+func klogClock(text string) (logtime.Stamp, bool) {
+	if len(text) < klogHeaderLen || text[5] != ' ' || strings.IndexByte("IWEF", text[0]) < 0 {
+		return logtime.Stamp{}, false
+	}
+	date, ok := logtime.Date(logtime.PlaceholderYear, logtime.Digits(text[1:3]), logtime.Digits(text[3:5]))
+	clock, n := logtime.Clock(text[6:])
+	if !ok || n != klogHeaderLen-6 {
+		return logtime.Stamp{}, false
+	}
+	return logtime.Stamp{Nanos: date + clock, Quality: logtime.Yearless}, true
+}
+
+// NextKlogHeader returns where the first klog header in text starts, or -1.
+func NextKlogHeader(text string) int {
+	const dot = 14 // in "I0203 21:51:36.773066"
+	for at := dot; at < len(text); at++ {
+		next := strings.IndexByte(text[at:], '.')
+		if next < 0 {
+			break
+		}
+		if at += next; text[at-3] == ':' {
+			if _, ok := klogClock(text[at-dot:]); ok {
+				return at - dot
+			}
+		}
+	}
+	return -1
+}
+
+// ownKlogHeader returns where the klog header that text ends with starts, or -1.
+func ownKlogHeader(text string) int {
+	if !strings.HasSuffix(strings.TrimRight(text, " "), "]") {
+		return -1
+	}
+	from := max(0, len(text)-80)
+	last := -1
+	for {
+		at := NextKlogHeader(text[from:])
+		if at < 0 {
+			return last
+		}
+		last, from = from+at, from+at+klogHeaderLen
+	}
+}

@@ -1,0 +1,122 @@
+package envelope
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
+
+// maxQuoteSearch is how far before a cue the quote that encloses it is looked for.
+const maxQuoteSearch = 4096
+
+var memberStart = regexp.MustCompile(`(?:^|[^\\"])("[\w@][\w .@/-]*"\s*:)`)
+
+// wrapped scans a cue that lies in a quoted string, a CSV cell, or an object that
+// has lost its start. It returns how much of text it used, or 0 if the cue is bare.
+func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
+	from := max(0, cue-maxQuoteSearch)
+	before := text[from:cue]
+	after := quoteStyle(text[cue:min(len(text), cue+maxPrefix)])
+	if after == opensName || after != backslashed && after != doubled && strings.IndexByte(before, '"') < 0 {
+		return 0
+	}
+	if strings.HasSuffix(before, `] ["`) {
+		return 0 // PD's text format quotes its message
+	}
+	// The cue itself may be a key, so the search reaches a little past its start.
+	if near := text[from:min(len(text), cue+32)]; strings.Contains(near, `":`) && NextKlogHeader(before[:min(len(before), maxPrefix)]) < 0 {
+		if at := memberStart.FindStringSubmatchIndex(near); at != nil && at[2] <= len(before) {
+			start := from + at[2]
+			return start + s.object(text[start:], 0, w)
+		}
+	}
+
+	open := openQuote(before)
+	if open < 0 && after != backslashed && after != doubled {
+		return 0
+	}
+	start := from + open + 1 // with no opening quote, the prefix is decoded too
+	if open >= 0 {
+		w = s.prefix(text[:start-1], w)
+	}
+	inner, n := Unescape(text[start:])
+	if style := quoteStyle(text[start:min(len(text), cue+maxPrefix)]); style == doubled || open < 0 && after == doubled {
+		inner, n = undouble(text[start:], open >= 0)
+	}
+	if start+n <= cue {
+		return start + n
+	}
+	if w.stamp.Quality != logtime.Instant {
+		// A table's time may be in a later column.
+		w.stamp = s.prefix(text[start+n:min(len(text), start+n+maxPrefix)], w).stamp
+	}
+	s.lines(inner, w)
+	return start + n
+}
+
+type style int
+
+const (
+	noQuote     style = iota
+	closes            // the first quote is bare, and may close a string
+	opensName         // the first quote is bare, and opens a name or a request
+	backslashed       // \"
+	doubled           // ""
+)
+
+// quoteStyle says how the first quote in text is written.
+func quoteStyle(text string) style {
+	at := strings.IndexByte(text, '"')
+	if at < 0 {
+		return noQuote
+	}
+	rest := text[at+1:]
+	switch {
+	case at > 0 && text[at-1] == '\\':
+		return backslashed
+	case len(rest) > 1 && rest[0] == '"' && isWordByte(rest[1]):
+		return doubled
+	case at > 0 && strings.IndexByte(" -[|", text[at-1]) >= 0 && rest != "" && isWordByte(rest[0]):
+		return opensName
+	}
+	return closes
+}
+
+func isWordByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c == '@' }
+
+// openQuote returns where the string that is still open at the end of text starts, or -1.
+func openQuote(text string) int {
+	open := -1
+	for at := 0; at < len(text); at++ {
+		switch {
+		case text[at] == '\\':
+			at++
+		case text[at] != '"':
+		case open >= 0 && at+1 < len(text) && text[at+1] == '"':
+			at++
+		case open >= 0:
+			open = -1
+		case at == 0 || strings.IndexByte("=,;:\t [(", text[at-1]) >= 0:
+			open = at
+		}
+	}
+	return open
+}
+
+// undouble decodes a CSV cell from after its opening quote. A cell that has no
+// opening quote on this line has no closing one either, as far as can be told.
+func undouble(s string, enclosed bool) (text string, n int) {
+	n = len(s)
+	for at := 0; enclosed; at += 2 {
+		quote := strings.IndexByte(s[at:], '"')
+		if quote < 0 {
+			break
+		}
+		if at += quote; !strings.HasPrefix(s[at:], `""`) {
+			s, n = s[:at], at+1
+			break
+		}
+	}
+	return strings.ReplaceAll(s, `""`, `"`), n
+}

@@ -1,0 +1,197 @@
+package envelope
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
+
+// MaxWrappers is the limit on strings and objects nested around a record.
+const MaxWrappers = 24
+
+// A Scanner passes the records of chunks to a [Reader]. It is not safe for concurrent use.
+type Scanner struct {
+	cues   *Cues
+	reader Reader
+
+	message  Message
+	objects  [MaxWrappers + 1]Object // one for each depth
+	prefixes map[string]Source
+	scratch  []byte
+	pieces   []piece
+	// dockerNewlines is set when the chunk's Docker lines end in \n, so that one without is a piece.
+	dockerNewlines bool
+	// last is how the last text message was wrapped, for the lines that continue it.
+	last struct {
+		member string
+		before string
+	}
+}
+
+// wrapping is what the layers around a text have said so far.
+type wrapping struct {
+	line   int
+	depth  int
+	source Source
+	stamp  logtime.Stamp
+	clock  logtime.Stamp
+	klog   bool
+	member string // the key of the innermost JSON string
+}
+
+// NewScanner returns a scanner that looks for cues.
+func NewScanner(cues *Cues, reader Reader) *Scanner {
+	return &Scanner{cues: cues, reader: reader, prefixes: map[string]Source{}}
+}
+
+// Scan reads one chunk. It keeps no reference to the chunk's memory.
+func (s *Scanner) Scan(chunk Chunk) {
+	text := unwrapHardWraps(chunk.Text())
+	s.dockerNewlines = strings.Contains(text[:min(len(text), 64<<10)], `\n","stream"`)
+	line, counted := chunk.Line, 0
+	for done := 0; done < len(text); {
+		start := done
+		if len(s.pieces) == 0 && !s.reader.Wanting() {
+			found := s.cues.find(text, done)
+			if found.at < 0 {
+				break
+			}
+			start += strings.LastIndexByte(text[done:found.at], '\n') + 1
+		}
+		start, end := reflowedJSON(text, done, start, lineEnd(text, start))
+		line += strings.Count(text[counted:start], "\n")
+		s.line(strings.Clone(text[start:end]), wrapping{line: line})
+		counted, done = start, end+1
+	}
+	s.flushPieces()
+	clear(s.prefixes)
+}
+
+func lineEnd(text string, from int) int {
+	if end := strings.IndexByte(text[from:], '\n'); end >= 0 {
+		return from + end
+	}
+	return len(text)
+}
+
+// lines scans text that was taken out of a wrapper.
+func (s *Scanner) lines(text string, w wrapping) {
+	if w.depth++; w.depth > MaxWrappers {
+		s.reader.Refused(w.line, fmt.Sprintf("text is wrapped more than %d times", MaxWrappers))
+		return
+	}
+	for line := range strings.Lines(text) {
+		s.line(strings.TrimSuffix(line, "\n"), w)
+	}
+}
+
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+
+// line takes the whole-line wrappers off one line.
+func (s *Scanner) line(text string, w wrapping) {
+	text = strings.TrimSuffix(text, "\r")
+	if strings.IndexByte(text, '\x1b') >= 0 {
+		text = colourCode.ReplaceAllString(text, "")
+	}
+	if text != "" && text[0] != '{' {
+		text = strings.TrimLeft(text, "\x00")
+		if s.runtimeLine(text, w) {
+			return
+		}
+		if source, ok := sectionMarker(text); ok {
+			s.reader.Section(source)
+			return
+		}
+		if strings.Contains(text, "#012") {
+			// rsyslog's newline. The prefix stands before the first line only.
+			first, rest, _ := strings.Cut(text, "#012")
+			s.records(first, w)
+			w.source, s.last.before = s.message.Source, ""
+			s.lines(strings.ReplaceAll(rest, "#012", "\n"), w)
+			return
+		}
+	}
+	s.records(text, w)
+}
+
+// records finds each record in a line, which has several if newlines were lost.
+func (s *Scanner) records(text string, w wrapping) {
+	if strings.HasPrefix(text, `{"`) && text[len(text)-1] == '}' && s.wholeObject(text, w) {
+		return
+	}
+	found := s.cues.next(text, 0)
+	if found.at < 0 {
+		s.withoutCue(text, w)
+		return
+	}
+	multiline := strings.IndexByte(text, '\n') >= 0
+	// Text before from belongs to earlier records. Up to searched it holds no object.
+	for from, searched := 0, 0; found.at >= 0; {
+		next := from
+		if open := objectStart(text, searched, found.at); open >= 0 {
+			next = open + s.object(text[open:], 1, s.prefix(text[from:open], w))
+		} else if n := s.wrapped(text[from:], found.at-from, w); n > 0 {
+			next += n
+		} else if n := s.text(text[from:found.at], text[found.at:], found.cue, w); n > 0 {
+			next = found.at + n
+		}
+		if multiline {
+			w.line += strings.Count(text[from:next], "\n")
+		}
+		if next == from {
+			searched = found.at
+			found = s.cues.next(text, found.at+1)
+			continue
+		}
+		if from, searched = next, next; found.at < next {
+			found = s.cues.next(text, next)
+		}
+	}
+}
+
+// withoutCue handles a line that matters only as a piece, or as the rest of a record.
+func (s *Scanner) withoutCue(text string, w wrapping) {
+	wanted := s.reader.Wanting()
+	if open := objectStart(text, 0, min(len(text), maxPrefix)); open >= 0 && (!wanted || s.last.member != w.member) {
+		s.object(text[open:], 1, s.prefix(text[:open], w))
+		return
+	}
+	if !wanted {
+		return
+	}
+	// The line has the same prefix as the record's first, less any klog header.
+	lead := s.last.before
+	if at := NextKlogHeader(lead); at >= 0 {
+		lead = lead[:at]
+	}
+	rest := text
+	for range strings.FieldsSeq(lead) {
+		rest = strings.TrimLeft(rest, " \t")
+		if end := strings.IndexAny(rest, " \t"); end >= 0 {
+			rest = rest[end+1:]
+		} else {
+			rest = ""
+		}
+	}
+	if own := s.prefix(text[:len(text)-len(rest)], w); own.source == s.prefix(lead, w).source {
+		text, w = rest, own
+	}
+	s.reader.More(s.newMessage(text, w))
+}
+
+func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
+	m := s.newMessage(text, s.prefix(before, w))
+	m.Cue, m.Before = cue, before
+	n := s.reader.Text(m)
+	if n > 0 {
+		s.last.member, s.last.before = w.member, before[max(0, len(before)-maxPrefix):]
+	}
+	return n
+}
+
+func (s *Scanner) newMessage(text string, w wrapping) *Message {
+	s.message = Message{Line: w.line, Source: w.source, Stamp: w.stamp, Clock: w.clock, Klog: w.klog, Text: text}
+	return &s.message
+}

@@ -1,0 +1,186 @@
+// Package logtime reads the times and durations that logs and their wrappers print.
+package logtime
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Quality says how much of an instant a stamp states.
+type Quality uint8
+
+// The qualities of a stamp, weakest first.
+const (
+	None     Quality = iota
+	Yearless         // klog and syslog: a local time in [PlaceholderYear]
+	Local            // a date and time with no zone
+	Instant          // with an offset, Z, or as epoch time
+)
+
+// PlaceholderYear stands in for a year that is not printed. It is a leap year.
+const PlaceholderYear = 2000
+
+// The years that fit in Unix nanoseconds, with room for zones and durations.
+const minYear, maxYear = 1971, 2200
+
+// A Stamp is a printed time. One that is not an Instant is read as if in UTC.
+type Stamp struct {
+	Nanos   int64
+	Offset  int32 // seconds east of UTC, as printed
+	Quality Quality
+	Coarse  bool // printed with no fraction of a second
+}
+
+// Plausible reports whether nanos lies in the years that a log can be from.
+func Plausible(nanos int64) bool {
+	const year = int64(365.2425 * 24 * float64(time.Hour))
+	return nanos > 0 && nanos < (maxYear+2-1970)*year
+}
+
+// Prefix reads a time such as 2026-02-22T17:43:26.72Z, 2020-05-12 20:36:11.036783 or
+// 2024/05/21 03:10:51.113 +08:00 at the start of s, and returns its length, or 0.
+func Prefix(s string) (Stamp, int) {
+	if len(s) < 19 || s[4] != '-' && s[4] != '/' || s[7] != s[4] || s[10] != 'T' && s[10] != ' ' {
+		return Stamp{}, 0
+	}
+	day, ok := Date(Digits(s[:4]), Digits(s[5:7]), Digits(s[8:10]))
+	clock, n := Clock(s[11:])
+	if !ok || n == 0 {
+		return Stamp{}, 0
+	}
+	stamp := Stamp{Nanos: day + clock, Quality: Local, Coarse: n == 8}
+	n += 11
+	if offset, width := zone(s[n:]); width > 0 {
+		stamp.Nanos -= int64(offset) * int64(time.Second)
+		stamp.Offset, stamp.Quality = offset, Instant
+		n += width
+	}
+	return stamp, n
+}
+
+func zone(s string) (offset int32, width int) {
+	switch {
+	case strings.HasPrefix(s, "Z"):
+		return 0, 1
+	case strings.HasPrefix(s, " UTC"), strings.HasPrefix(s, " GMT"):
+		return 0, 4
+	case strings.HasPrefix(s, " "):
+		s, width = s[1:], 1
+	}
+	if len(s) < 5 || s[0] != '+' && s[0] != '-' {
+		return 0, 0
+	}
+	minutesAt := 3
+	if s[3] == ':' && len(s) > 5 {
+		minutesAt = 4
+	}
+	hours, minutes := Digits(s[1:3]), Digits(s[minutesAt:minutesAt+2])
+	if hours < 0 || hours > 14 || minutes < 0 || minutes > 59 {
+		return 0, 0
+	}
+	offset = int32(hours*3600 + minutes*60)
+	if s[0] == '-' {
+		offset = -offset
+	}
+	return offset, width + minutesAt + 2
+}
+
+// Date returns the day's first nanosecond in UTC.
+func Date(year, month, day int) (int64, bool) {
+	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
+		return 0, false
+	}
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano(), true
+}
+
+// Clock reads 15:04:05 and any fraction at the start of s, as nanoseconds since midnight.
+func Clock(s string) (nanos int64, n int) {
+	if len(s) < 8 || s[2] != ':' || s[5] != ':' {
+		return 0, 0
+	}
+	hour, minute, second := Digits(s[:2]), Digits(s[3:5]), Digits(s[6:8])
+	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 {
+		return 0, 0
+	}
+	nanos, n = int64(hour*3600+minute*60+second)*int64(time.Second), 8
+	if len(s) > 9 && s[8] == '.' && IsDigit(s[9]) {
+		scale := int64(time.Second)
+		for n = 9; n < len(s) && IsDigit(s[n]); n++ {
+			scale /= 10
+			nanos += int64(s[n]-'0') * scale
+		}
+	}
+	return nanos, n
+}
+
+// Month returns the number of an English month's three-letter name, or 0.
+func Month(name string) int {
+	for month := time.January; month <= time.December; month++ {
+		if strings.EqualFold(name, month.String()[:3]) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+// Parse reads all of s as a time of [Prefix], or as epoch time in seconds,
+// milliseconds, microseconds or nanoseconds.
+func Parse(s string) Stamp {
+	if stamp, n := Prefix(s); n > 0 {
+		if n < len(s) && s[n] != ' ' { // Go's own format goes on: " UTC m=+1.5"
+			return Stamp{}
+		}
+		return stamp
+	}
+	if s == "" || !IsDigit(s[0]) {
+		return Stamp{}
+	}
+	if n, err := strconv.ParseInt(s, 10, 64); err == nil && n > 1e17 && Plausible(n) {
+		return Stamp{Nanos: n, Quality: Instant}
+	}
+	value, err := strconv.ParseFloat(s, 64)
+	if err != nil {
+		return Stamp{}
+	}
+	for _, perMicro := range [...]float64{1e6, 1e3, 1, 1e-3} {
+		// From 2001 to 2100. A float holds such a time to the microsecond, and no better.
+		if micros := value * perMicro; micros > 1e15 && micros < 4.1e15 {
+			nanos := int64(micros+0.5) * 1000
+			return Stamp{Nanos: nanos, Quality: Instant, Coarse: nanos%1e9 == 0}
+		}
+	}
+	return Stamp{}
+}
+
+// Near moves a time from the placeholder year into the year that puts it nearest to anchor.
+func Near(yearless, anchor int64) int64 {
+	t := time.Unix(0, yearless).UTC()
+	year := time.Unix(0, anchor).UTC().Year()
+	best := int64(0)
+	for _, y := range [...]int{year, year - 1, year + 1} {
+		moved := t.AddDate(y-t.Year(), 0, 0).UnixNano()
+		if best == 0 || time.Duration(moved-anchor).Abs() < time.Duration(best-anchor).Abs() {
+			best = moved
+		}
+	}
+	return best
+}
+
+// Digits reads s, of at most 18 digits, as a number. It returns -1 for anything else.
+func Digits(s string) int {
+	if s == "" || len(s) > 18 {
+		return -1
+	}
+	n := 0
+	for i := range len(s) {
+		if !IsDigit(s[i]) {
+			return -1
+		}
+		n = n*10 + int(s[i]-'0')
+	}
+	return n
+}
+
+// IsDigit reports whether c is an ASCII digit.
+func IsDigit(c byte) bool { return c-'0' < 10 }
