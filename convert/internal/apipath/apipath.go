@@ -1,0 +1,103 @@
+// Package apipath reads the paths of the Kubernetes API.
+package apipath
+
+import "strings"
+
+// A Target is what a request's path names. Resource is empty for a path outside the API's resources.
+type Target struct {
+	Group, Namespace, Resource, Name, Subresource string
+}
+
+// Parse reads /api/v1/… or /apis/GROUP/VERSION/….
+func Parse(path string) Target {
+	var target Target
+	next := func() (segment string) {
+		segment, path, _ = strings.Cut(path, "/")
+		return segment
+	}
+	if next() != "" {
+		return target
+	}
+	switch next() {
+	case "api":
+	case "apis":
+		target.Group = next()
+	default:
+		return target
+	}
+	next() // the version
+	target.Resource, target.Name = next(), next()
+	// /namespaces/x/status is a namespace's subresource; /namespaces/x/pods is not.
+	if target.Resource == "namespaces" && path != "" && path != "status" && path != "finalize" {
+		target.Namespace = target.Name
+		target.Resource, target.Name = next(), next()
+	}
+	target.Subresource = next()
+	return target
+}
+
+// Streams reports whether a request lasts as long as its client likes, by design.
+func (t Target) Streams() bool {
+	switch t.Subresource {
+	case "attach", "exec", "log", "portforward", "proxy":
+		return true
+	}
+	return t.Resource == "watch" || t.Resource == "proxy"
+}
+
+// StorageName is the part of an etcd key that stands for a built-in resource.
+func StorageName(resource string) string {
+	switch resource {
+	case "nodes":
+		return "minions"
+	case "replicationcontrollers":
+		return "controllers"
+	case "ingresses":
+		return "ingress"
+	case "services":
+		return "services/specs"
+	case "endpoints":
+		return "services/endpoints"
+	case "podsecuritypolicies":
+		return "podsecuritypolicy"
+	}
+	return resource
+}
+
+// FromKey guesses the target of an etcd key such as /registry/pods/web/web-0.
+// A single name after the resource is given as Name, though it may be a namespace.
+func FromKey(key string) Target {
+	var rest string
+	for _, prefix := range [...]string{"/registry/", "/kubernetes.io/", "/openshift.io/"} {
+		if _, after, ok := strings.Cut(key, prefix); ok {
+			rest = after
+			break
+		}
+	}
+	var target Target
+	target.Resource, rest, _ = strings.Cut(rest, "/")
+	if strings.Contains(target.Resource, ".") {
+		target.Group = target.Resource
+		target.Resource, rest, _ = strings.Cut(rest, "/")
+	}
+	if target.Group == "" {
+		if target.Resource == "services" {
+			target.Resource, rest, _ = strings.Cut(rest, "/")
+		}
+		switch target.Resource {
+		case "minions":
+			target.Resource = "nodes"
+		case "controllers":
+			target.Resource = "replicationcontrollers"
+		case "ingress":
+			target.Resource = "ingresses"
+		case "specs":
+			target.Resource = "services"
+		}
+	}
+	var namespaced bool
+	if target.Namespace, target.Name, namespaced = strings.Cut(rest, "/"); !namespaced {
+		target.Namespace, target.Name = "", rest
+	}
+	return target
+}

@@ -1,0 +1,130 @@
+package etcdlog
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/envelope"
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+// redacted stands for a string that may be a token or a stored value.
+const redacted = `"[redacted]"`
+
+// A request is what joins and causes need of a request in protobuf text.
+type request struct {
+	operation                     string // the first field after the header: txn, put, lease_grant…
+	id                            uint64
+	key, rangeEnd                 string
+	limit, countOnly, modRevision string
+	compares, puts, deletes       bool
+}
+
+func (r *request) txnOp() record.Op {
+	switch {
+	case r.puts && r.modRevision == "0":
+		return record.OpCreate
+	case r.puts:
+		return record.OpUpdate
+	case r.deletes:
+		return record.OpDelete
+	}
+	return record.OpTxn
+}
+
+// readRequest reads protobuf text, and returns it without secrets too.
+//
+// etcd 3.3.1 to 3.3.7 print whole values, and every version prints auth tokens. So a
+// string is kept only under a name that is known to be harmless.
+func readRequest(text string) (r request, safe string) {
+	var out strings.Builder
+	copied, depth := 0, 0
+	name := ""
+	for at := 0; at < len(text); {
+		start := at
+		switch c := text[at]; c {
+		case ' ', ':':
+			at++
+		case '<', '{':
+			if depth == 0 && name != "header" && r.operation == "" {
+				r.operation = name
+			}
+			r.compares = r.compares || name == "compare" || name == "success"
+			r.puts = r.puts || name == "request_put"
+			r.deletes = r.deletes || name == "request_delete_range"
+			at, depth, name = at+1, depth+1, ""
+		case '>', '}':
+			at, depth, name = at+1, depth-1, ""
+		case '"':
+			value, n := quotedValue(text[at+1:])
+			at += 1 + n
+			if harmless(name) {
+				r.set(name, value)
+			} else {
+				out.WriteString(text[copied:start] + redacted)
+				copied = at
+			}
+			name = ""
+		default:
+			for at < len(text) && !isSeparator(text[at]) {
+				at++
+			}
+			if word := text[start:at]; at < len(text) && text[at] == ':' || name == "" {
+				name = word
+			} else {
+				r.set(name, word)
+				name = ""
+			}
+		}
+	}
+	if copied == 0 {
+		return r, text
+	}
+	return r, out.String() + text[copied:]
+}
+
+func isSeparator(c byte) bool {
+	return c == ' ' || c == ':' || c == '<' || c == '>' || c == '{' || c == '}' || c == '"'
+}
+
+func quotedValue(text string) (string, int) {
+	if end := strings.IndexByte(text, '"'); end >= 0 && strings.IndexByte(text[:end], '\\') < 0 {
+		return text[:end], end + 1
+	}
+	return envelope.Unescape(text)
+}
+
+func harmless(name string) bool {
+	switch name {
+	case "key", "range_end", "username", "name", "user", "role", "Method", "Path":
+		return true
+	}
+	return false
+}
+
+// set keeps the first value of each field: a transaction names its key in its comparison.
+func (r *request) set(name, value string) {
+	var field *string
+	switch name {
+	case "key":
+		field = &r.key
+	case "range_end":
+		field = &r.rangeEnd
+	case "limit":
+		field = &r.limit
+	case "count_only":
+		field = &r.countOnly
+	case "mod_revision":
+		field = &r.modRevision
+	case "ID":
+		if r.id == 0 && r.operation == "" {
+			r.id, _ = strconv.ParseUint(value, 10, 64)
+		}
+		return
+	default:
+		return
+	}
+	if *field == "" {
+		*field = value
+	}
+}

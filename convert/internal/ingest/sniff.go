@@ -1,0 +1,46 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/envelope"
+)
+
+// Looks says what logs a file's start resembles. A healthy log has no record to go by.
+type Looks uint8
+
+// The looks of a file.
+const (
+	LooksEtcd Looks = 1 << iota
+	LooksCapnslog
+	LooksKubernetes
+	LooksAPIServer
+	LooksAudit
+)
+
+const sniffBytes = 32 << 10
+
+var signs = [...]struct {
+	looks Looks
+	any   []string
+}{
+	{LooksEtcd, []string{"etcdserver/server.go:", "etcdmain/", "embed/etcd.go:", "embed/serve.go:", "mvcc/index.go:", "mvcc/hash.go:", "rafthttp/", "etcdhttp/"}},
+	{LooksEtcd | LooksCapnslog, []string{" | etcdserver", " | etcdmain: ", " | embed: ", " | mvcc: ", " | rafthttp: "}},
+	{LooksKubernetes | LooksAPIServer, []string{"genericapiserver.go:", "storage_rbac.go:", "apf_controller.go:", "quota admission added", "external host was not specified"}},
+	{LooksKubernetes, []string{`,"v":0`, `,"v":1`, `,"v":2`, "] plugin/kubernetes: "}},
+	{LooksAudit, []string{`"auditID":`}},
+}
+
+func sniff(text string) (looks Looks) {
+	text = text[:min(len(text), sniffBytes)]
+	for _, sign := range signs {
+		if slices.ContainsFunc(sign.any, func(s string) bool { return strings.Contains(text, s) }) {
+			looks |= sign.looks
+		}
+	}
+	if envelope.NextKlogHeader(text) >= 0 {
+		looks |= LooksKubernetes
+	}
+	return looks
+}

@@ -1,0 +1,228 @@
+package kubetrace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+// truncation is how far apart two clocks for one instant can be printed.
+const truncation = 2 * record.Millisecond
+
+// layOut gives the record its items, each inside its parent. It says which limit was passed, if any.
+func (d *draft) layOut(r *record.Record) (limit string) {
+	if d.overfull {
+		limit = fmt.Sprintf("has more than %d steps, the limit", maxItems)
+	}
+	lines := slices.DeleteFunc(slices.Clone(d.items), func(line *Line) bool { return line.at == unknown })
+	if len(lines) < len(d.items) {
+		r.Flags |= record.Incomplete
+	}
+	if len(lines) == 0 {
+		return limit
+	}
+	if d.scrambled || !indentsAgree(lines) {
+		restoreOrder(lines, r.Start)
+	}
+
+	r.Items = make([]record.Item, 0, len(lines))
+	secondsLost := d.secondsLost()
+	indented := slices.ContainsFunc(lines, func(line *Line) bool { return line.indent > 0 })
+	var stack [8]int16
+	open := append(stack[:0], record.Top)
+	floor := r.Start // no step ends before this and its own length
+	for _, line := range lines {
+		// Indentation outlives a closing bracket that was cut off with its line.
+		if indented && int(line.indent) < len(open)-1 {
+			open = open[:line.indent+1]
+		}
+		item := record.Item{Name: cmp.Or(line.name, "unnamed"), Fields: line.fields, Parent: open[len(open)-1], Nested: line.kind == nestedLine}
+		if line.auditID != r.AuditID && line.auditID != "" {
+			item.Fields = item.Fields.With("audit-id", line.auditID)
+		}
+		length, earliest := max(line.length, 0), r.Start
+		if !item.Nested {
+			earliest = floor + length
+		}
+		at := r.Start + line.at
+		if !line.relative {
+			at, item.Timing = clockTime(line.at, earliest, r, secondsLost)
+		}
+		if item.Start, item.End, floor = at-length, at, at; item.Nested {
+			item.Start, item.End = at, at+length+truncation
+			if open = append(open, int16(len(r.Items))); len(open) > maxDepth {
+				limit = fmt.Sprintf("is nested more than %d deep, the limit", maxDepth)
+				break
+			}
+		}
+		r.Items = append(r.Items, item)
+		if line.closes > 0 || line.length < 0 {
+			open, floor = open[:max(1, len(open)-int(line.closes))], r.Start
+		}
+	}
+	endNested(r)
+	return limit
+}
+
+// clockTime puts a time of day inside the record. With secondsLost, it is the first
+// instant from earliest on with the clock's hour, minute and millisecond.
+func clockTime(clock, earliest int64, r *record.Record, secondsLost bool) (int64, record.Timing) {
+	if secondsLost {
+		earliest -= truncation
+		at := onDay(clock, earliest-earliest%minuteNanos)
+		if at >= earliest && at <= r.End+truncation {
+			return at, record.Printed
+		}
+		if at < earliest {
+			return at + (earliest-at+record.Second-1)/record.Second*record.Second, record.SecondsLost
+		}
+	}
+	// Summer time may have begun or ended since the start.
+	for _, jump := range [...]time.Duration{0, time.Hour, -time.Hour} {
+		if at := onDay(clock-int64(jump), r.Start-record.Second); at <= r.End+record.Second {
+			for earliest-at > dayNanos/2 {
+				at += dayNanos
+			}
+			return at, record.Printed
+		}
+	}
+	return onDay(clock, r.Start-dayNanos/2), record.Printed
+}
+
+// indentsAgree reports whether each line is as deep as the brackets before it allow.
+func indentsAgree(lines []*Line) bool {
+	depth := 0
+	for _, line := range lines {
+		if int(line.indent) > depth {
+			return false
+		}
+		if line.kind == nestedLine {
+			depth++
+		}
+		if depth -= int(line.closes); depth < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// restoreOrder sorts rows that a log store gave in no order. Each line follows the
+// nested block that was last to start before it, one level up.
+func restoreOrder(lines []*Line, start int64) {
+	when := func(line *Line) int64 {
+		if line.relative {
+			return line.at
+		}
+		return onDay(line.at, start-minuteNanos)
+	}
+	// At one instant a step that took time comes first, the deepest first; then blocks open.
+	rank := func(line *Line) int {
+		switch {
+		case line.kind == nestedLine:
+			return int(line.indent)
+		case line.length > 0:
+			return -1 - int(line.indent) - int(line.closes)
+		}
+		return maxDepth + int(line.closes)
+	}
+	slices.SortStableFunc(lines, func(a, b *Line) int { return cmp.Or(cmp.Compare(when(a), when(b)), cmp.Compare(rank(a), rank(b))) })
+
+	children := map[*Line][]*Line{}
+	var open [maxDepth + 2][]*Line // the blocks at each depth whose last line has not come
+	for _, line := range lines {
+		var parent *Line
+		if above := open[line.indent]; len(above) > 0 {
+			if parent = above[len(above)-1]; line.closes > 0 && line.kind == stepLine {
+				open[line.indent] = above[:len(above)-1]
+			}
+		}
+		children[parent] = append(children[parent], line)
+		if line.kind == nestedLine && line.closes == 0 {
+			open[line.indent+1] = append(open[line.indent+1], line)
+		}
+	}
+	var place func(parent *Line)
+	sorted := lines[:0]
+	place = func(parent *Line) {
+		for _, line := range children[parent] {
+			sorted = append(sorted, line)
+			place(line)
+		}
+	}
+	place(nil)
+}
+
+// endNested estimates where each nested block ends, and keeps every item inside its parent.
+//
+// A nested block's printed duration runs until the root was logged, so it is only a
+// bound. But the step after a block is measured from the block's true end.
+func endNested(r *record.Record) {
+	items := r.Items
+	for i := len(items) - 1; i >= 0; i-- {
+		if items[i].Nested {
+			bound := min(items[i].End, r.End)
+			end, timing := estimateEnd(items, i, bound)
+			items[i].End, items[i].Timing = min(end, bound), timing
+		}
+	}
+	for i := range items {
+		item := &items[i]
+		start, end := r.Start, r.End
+		if item.Parent != record.Top {
+			start, end = items[item.Parent].Start, items[item.Parent].End
+		}
+		item.Start = min(max(item.Start, start), end)
+		item.End = min(max(item.End, item.Start), end)
+	}
+}
+
+func estimateEnd(items []record.Item, i int, bound int64) (int64, record.Timing) {
+	block := &items[i]
+	// reached is the last instant at which the block is known to have been running.
+	reached, hasStep := block.Start, false
+	after := i + 1
+	for ; after < len(items) && int(items[after].Parent) >= i; after++ {
+		if item := &items[after]; !item.Nested {
+			reached, hasStep = max(reached, item.End), true
+		} else if reached = max(reached, item.Start); int(item.Parent) == i {
+			reached = max(reached, item.End)
+		}
+	}
+	role := RoleOf(block.Name)
+	if hasStep && role == Webhook {
+		return reached + truncation/2, record.AtLastChild
+	}
+	for j := after; j < len(items) && j < after+rivals; j++ {
+		switch next := &items[j]; {
+		case next.Parent > block.Parent: // inside a later sibling
+		case next.Nested && RoleOf(next.Name) == Webhook && (role == Storage || role == Webhook):
+			// Webhooks run during an update, and beside each other.
+		case next.Start >= reached-truncation && (hasStep || after > i+1 || next.Start > block.Start+truncation):
+			if role == Storage && next.Name == patchRetryStep {
+				continue
+			}
+			return max(reached, next.Start), record.AtNextItem
+		case role == Storage && !next.Nested && RoleOf(next.Name) == Stored && next.End >= reached-truncation:
+			return max(reached, next.End), record.AtOuterStep
+		}
+	}
+	if hasStep && role != Storage {
+		return reached + truncation/2, record.AtLastChild
+	}
+	if hasStep && (bound-reached > unprintedLimit || !retries(items, after)) {
+		return reached + truncation/2, record.AtLastChild
+	}
+	return bound, record.AtBound
+}
+
+// unprintedLimit is the most that a block's short, unprinted steps are taken to add up to.
+const unprintedLimit = 50 * record.Millisecond
+
+const patchRetryStep = "About to apply patch"
+
+func retries(items []record.Item, from int) bool {
+	return slices.ContainsFunc(items[from:min(len(items), from+rivals)], func(item record.Item) bool { return item.Name == patchRetryStep })
+}
