@@ -1,0 +1,209 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/etcdlog"
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+const (
+	ms = record.Millisecond
+	// handover is the most that passes between the starts of two records of one call.
+	handover = 50 * ms
+	// logDelay is the most that passes between their ends: writing the log can block.
+	logDelay = 500 * ms
+	// crowd is how many records near in time are tried for each.
+	crowd = 64
+)
+
+// assembleEtcd makes one tree of the records that a member wrote for one call, and
+// turns marks into background work. It returns the records that remain.
+func assembleEtcd(records []*record.Record) (_ []*record.Record, drift *record.Record) {
+	var applies []*record.Record
+	for _, member := range record.ByProcess(records, func(r *record.Record) bool { return r.Kind.Etcd() }) {
+		var byKind [record.Mark + 1][]*record.Record
+		for _, r := range member {
+			byKind[r.Kind] = append(byKind[r.Kind], r)
+		}
+		encloseTraces(byKind[record.Trace], byKind[record.RPC])
+		mergeApplies(byKind[record.Apply], byKind[record.Trace], byKind[record.RPC])
+		drift = cmp.Or(drift, closeMarks(byKind[record.Mark], byKind[record.Background], byKind[record.Trace], member[len(member)-1].End))
+		applies = append(applies, byKind[record.Apply]...)
+	}
+	markEchoes(applies)
+	return slices.DeleteFunc(records, func(r *record.Record) bool { return r.Kind == record.Mark }), drift
+}
+
+// A pairing is a way to put inner under outer. The cheapest are made first, one to one.
+type pairing struct {
+	cost         int64
+	outer, inner *record.Record
+}
+
+func pairUp(pairings []pairing, take func(outer, inner *record.Record)) {
+	slices.SortStableFunc(pairings, func(a, b pairing) int { return cmp.Compare(a.cost, b.cost) })
+	for _, p := range pairings {
+		if p.inner.Parent == nil && !hasChild(p.outer) {
+			take(p.outer, p.inner)
+		}
+	}
+}
+
+func hasChild(r *record.Record) bool {
+	for range r.Children() {
+		return true
+	}
+	return false
+}
+
+// rounding is how far off the printed times of a record may be.
+func rounding(r *record.Record) int64 {
+	if r.Is(record.StartInMs) {
+		return ms
+	}
+	return ms / 100
+}
+
+// sameWork reports whether two of etcd's records may tell of one call.
+func sameWork(a, b *record.Record) bool {
+	// Bytes that are not UTF-8 are lost in a trace's key, and escaped in the others'.
+	if a.Key != b.Key && a.Key != "" && b.Key != "" && !strings.ContainsRune(a.Key+b.Key, '\uFFFD') {
+		return false
+	}
+	return a.Op == b.Op || a.Op == record.OpTxn && (b.Op.Writes() || b.Name == "transaction") || b.Op == record.OpTxn && a.Op.Writes()
+}
+
+// encloseTraces puts each trace under the request stats that enclose it and start nearest before it.
+func encloseTraces(traces, rpcs []*record.Record) {
+	var pairings []pairing
+	adopt := func(rpc, trace *record.Record) {
+		rpc.Adopt(trace, record.Top, evidenceOf(rpc, trace))
+		trace.Key = cmp.Or(trace.Key, rpc.Key)
+	}
+	after := 0
+	for i, trace := range traces {
+		if i > 0 && trace.Start-traces[i-1].Start > 2*handover {
+			pairUp(pairings, adopt)
+			pairings = pairings[:0]
+		}
+		for after < len(rpcs) && rpcs[after].Start <= trace.Start {
+			after++
+		}
+		for j, found := after-1, 0; j >= max(0, after-crowd) && found < 4; j-- {
+			rpc := rpcs[j]
+			lead, longer := trace.Start-rpc.Start, rpc.Duration()-trace.Duration()
+			if lead > handover {
+				break
+			}
+			// A failed write leaves no trace.
+			if longer < 0 || longer > logDelay || rpc.End+rounding(rpc) < trace.End || rpc.Failure() != "" || !sameWork(rpc, trace) {
+				continue
+			}
+			if rpc.Is(record.StartInMs) && trace.Is(record.StartInMs) {
+				lead = max(lead-ms, 0) + longer // only the lengths are fine enough to tell
+			} else {
+				lead += min(longer, 2*ms) / 8
+				found++
+			}
+			pairings = append(pairings, pairing{lead, rpc, trace})
+		}
+	}
+	pairUp(pairings, adopt)
+}
+
+func evidenceOf(a, b *record.Record) record.Evidence {
+	if a.Key != "" && b.Key != "" {
+		return record.ByKey | record.ByTime
+	}
+	return record.ByTime
+}
+
+// mergeApplies adds each slow-apply warning to the trace that it repeats, or puts it
+// under the request stats of a call that left no trace.
+func mergeApplies(applies, traces, rpcs []*record.Record) {
+	var pairings []pairing
+	var byEnd []*record.Record
+	for _, apply := range applies {
+		if apply.Name == "range" {
+			// The warning times the whole read, as its trace does.
+			first := record.Search(traces, apply.Start)
+			for _, step := range [...]int{-1, 1} {
+				for j := first + min(step, 0); j >= 0 && j < len(traces) && abs(int64(j-first)) <= crowd; j += step {
+					trace := traces[j]
+					if abs(trace.Start-apply.Start) > handover {
+						break
+					}
+					if cost := abs(trace.Duration() - apply.Duration()); trace.Key == apply.Key && trace.Name == "range" && cost < logDelay {
+						pairings = append(pairings, pairing{cost + abs(trace.Start-apply.Start), trace, apply})
+					}
+				}
+			}
+			continue
+		}
+		if byEnd == nil {
+			byEnd = writesByEnd(traces, rpcs)
+		}
+		first, _ := slices.BinarySearchFunc(byEnd, apply.End-2*ms, func(r *record.Record, t int64) int { return cmp.Compare(r.End, t) })
+		for _, call := range byEnd[first:min(len(byEnd), first+crowd)] {
+			if call.End-apply.End > logDelay {
+				break
+			}
+			if applied(call, apply) {
+				pairings = append(pairings, pairing{abs(call.End - apply.End), call, apply})
+			}
+		}
+	}
+	pairUp(pairings, func(call, apply *record.Record) {
+		call.Adopt(apply, record.Top, evidenceOf(call, apply))
+		call.Key = cmp.Or(call.Key, apply.Key)
+	})
+}
+
+func writesByEnd(traces, rpcs []*record.Record) []*record.Record {
+	calls := []*record.Record{}
+	for _, r := range slices.Concat(traces, rpcs) {
+		if r.Name != "range" && r.Op != record.OpReadLoop && !hasChild(r) {
+			calls = append(calls, r)
+		}
+	}
+	slices.SortStableFunc(calls, func(a, b *record.Record) int { return cmp.Compare(a.End, b.End) })
+	return calls
+}
+
+// applied reports whether the warning can be about this call, and not about one that it queued behind.
+func applied(call, apply *record.Record) bool {
+	waited := int64(0)
+	if len(call.Items) > 0 && (call.Items[0].Name == etcdlog.StepRaft || call.Items[0].Name == etcdlog.StepAgree) {
+		waited = call.Items[0].End - call.Start
+	}
+	// Only a transaction, a put and a compaction end their raft step as the apply starts.
+	return sameWork(call, apply) && call.Failure() == "" && apply.Duration() <= call.Duration()-waited+5*ms
+}
+
+// markEchoes marks the warnings of members that only applied a write which another was asked for.
+func markEchoes(applies []*record.Record) {
+	counted := map[int64]bool{}
+	for _, apply := range applies {
+		if apply.Parent != nil && apply.Number != record.NoNumber {
+			counted[apply.Number] = true
+		}
+	}
+	for _, apply := range applies {
+		if apply.Parent != nil || apply.Number == record.NoNumber {
+			continue
+		}
+		// A request's id starts with the low 16 bits of the id of the member that was asked.
+		member, err := strconv.ParseUint(apply.Process().MemberID, 16, 64)
+		if counted[apply.Number] || err == nil && uint16(member) != uint16(apply.Number>>47) {
+			apply.Flags |= record.Echo
+		} else {
+			counted[apply.Number] = true
+		}
+	}
+}
+
+func abs(n int64) int64 { return max(n, -n) }

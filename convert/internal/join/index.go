@@ -1,0 +1,183 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+// A call is the top record of what one etcd member did for one RPC.
+type call struct {
+	*record.Record
+	id int32
+	// trace is its trace[N] record, if it has one.
+	trace *record.Record
+}
+
+// A member is the calls of one etcd process.
+type member struct {
+	process    *record.Process
+	first, end int64
+	// keyless are the writes whose key is not logged, writes all writes, and leases the lease calls.
+	keyless, writes, leases []*call
+}
+
+// A shelf is the calls on one key, or on the keys directly below one, by member and in order of start.
+type shelf struct {
+	name    string
+	members []shelved
+}
+
+type shelved struct {
+	member *member
+	calls  []*call
+}
+
+func (s *shelf) of(m *member) []*call {
+	if s != nil {
+		for i := range s.members {
+			if s.members[i].member == m {
+				return s.members[i].calls
+			}
+		}
+	}
+	return nil
+}
+
+func (s *shelf) add(m *member, c *call) {
+	if last := len(s.members) - 1; last < 0 || s.members[last].member != m {
+		s.members = append(s.members, shelved{member: m})
+	}
+	last := &s.members[len(s.members)-1]
+	last.calls = append(last.calls, c)
+}
+
+// A callIndex has the requests, and the calls that each could have made.
+type callIndex struct {
+	requests []request
+	calls    []call
+	members  []*member
+	// shelves are by key without etcd's prefix. "KEY/*" has the keys directly below KEY.
+	shelves map[string]*shelf
+	// resources are the first elements of those keys.
+	resources map[string]bool
+	scratch   []byte
+}
+
+func newCallIndex(records []*record.Record) *callIndex {
+	x := &callIndex{shelves: map[string]*shelf{}, resources: map[string]bool{}}
+	isCall := func(r *record.Record) bool {
+		return r.Parent == nil && r.Kind >= record.Trace && r.Kind <= record.Apply && !r.Is(record.Echo) &&
+			(r.Op == record.OpRead || r.Op.Writes() || r.Op == record.OpLease)
+	}
+	isRequest := func(r *record.Record) bool { return r.Parent == nil && !r.Kind.Etcd() }
+	if !slices.ContainsFunc(records, isRequest) || !slices.ContainsFunc(records, isCall) {
+		return x
+	}
+	for _, r := range records {
+		if isRequest(r) {
+			x.addRequest(r)
+		}
+	}
+	groups := record.ByProcess(records, isCall)
+	total := 0
+	for _, group := range groups {
+		total += len(group)
+	}
+	x.calls = make([]call, 0, total)
+	for _, group := range groups {
+		m := &member{process: group[0].Process(), first: group[0].Start}
+		x.members = append(x.members, m)
+		for _, r := range group {
+			x.calls = append(x.calls, call{Record: r, id: int32(len(x.calls))})
+			x.addCall(m, &x.calls[len(x.calls)-1])
+		}
+	}
+	return x
+}
+
+func (x *callIndex) addCall(m *member, c *call) {
+	m.end = max(m.end, c.End)
+	c.Walk(func(r *record.Record) {
+		if r.Kind == record.Trace {
+			c.trace = r
+		}
+	})
+	if c.Op == record.OpLease {
+		m.leases = append(m.leases, c)
+		return
+	}
+	if c.Op.Writes() {
+		if m.writes = append(m.writes, c); c.Key == "" {
+			m.keyless = append(m.keyless, c)
+		}
+	}
+	// The apiserver counts objects for its metrics, and never for a client.
+	if c.Key == "" || c.Op == record.OpRead && c.countOnly() {
+		return
+	}
+	key, ranged := c.Key, false
+	// A list reads from KEY/ to KEY0, and its later pages start in the middle.
+	if end := c.Fields.Get("range_end"); end != "" {
+		if ranged = true; strings.HasSuffix(end, "0") {
+			key = end[:len(end)-1]
+		}
+	}
+	key = strings.TrimSuffix(key, "/")
+	if s := x.lookUp(key, ""); s != nil {
+		s.add(m, c)
+	}
+	if parent := strings.LastIndexByte(key, '/'); parent > 0 && !ranged {
+		if s := x.lookUp(key[:parent], "/*"); s != nil {
+			s.add(m, c)
+		}
+	}
+}
+
+func (c *call) countOnly() (countOnly bool) {
+	c.Walk(func(r *record.Record) { countOnly = countOnly || r.Fields.Get("count_only") == "true" })
+	return countOnly
+}
+
+// maxPrefixDepth is how many path elements --etcd-prefix is taken to have at most.
+const maxPrefixDepth = 5
+
+// lookUp finds the shelf of an etcd key, whatever the prefix: the one with the longest name.
+func (x *callIndex) lookUp(key, suffix string) *shelf {
+	for depth := 0; depth <= maxPrefixDepth && key != ""; depth++ {
+		x.scratch = append(append(x.scratch[:0], key...), suffix...)
+		if s := x.shelves[string(x.scratch)]; s != nil {
+			return s
+		}
+		next := strings.IndexByte(key[1:], '/') + 1
+		if next == 0 || depth > 0 && x.resources[key[1:next]] {
+			break // this element is a resource or a group, so the prefix has ended
+		}
+		key = key[next:]
+	}
+	return nil
+}
+
+// shelf returns the shelf for the key made of these elements, of which empty ones are left out.
+func (x *callIndex) shelf(elements ...string) *shelf {
+	x.scratch = x.scratch[:0]
+	for _, element := range elements {
+		if element = strings.Trim(element, "/"); element != "" {
+			x.scratch = append(append(x.scratch, '/'), element...)
+		}
+	}
+	s := x.shelves[string(x.scratch)]
+	if s == nil {
+		s = &shelf{name: string(x.scratch)}
+		first, _, _ := strings.Cut(strings.TrimPrefix(s.name, "/"), "/")
+		x.shelves[s.name], x.resources[first] = s, true
+	}
+	return s
+}
+
+func searchCalls(sorted []*call, t int64) int {
+	at, _ := slices.BinarySearchFunc(sorted, t, func(c *call, t int64) int { return cmp.Compare(c.Start, t) })
+	return at
+}

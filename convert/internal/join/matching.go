@@ -1,0 +1,156 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+)
+
+// An edge says that a slot may be filled by a call. Each is used at most once.
+type edge struct {
+	slot, call int32
+	// weight is how much likelier the pair is than both being without a partner.
+	weight float64
+	// chance is the probability of the pair, over all one-to-one matchings.
+	chance float64
+}
+
+const (
+	// sure is the chance from which a pair is joined.
+	sure = 0.8
+	// exactLimit is the most calls in a group of rivals whose matchings are all counted.
+	exactLimit = 9
+	// Edges this light, outright or beside the best of both their ends, only tie groups together.
+	leastWeight, leastShare = 0.02, 1e-3
+	balancingRounds         = 60
+)
+
+// weigh sets the chance of each edge. It reorders edges, and drops those with next to none.
+//
+//  1. Drop the edges that are too light to matter.
+//  2. Split the rest into groups of rivals, which share a slot or a call.
+//  3. In a small group, sum the weights of all matchings. In a large one, scale the
+//     weights until no slot or call is used more than once. That errs towards doubt,
+//     where belief propagation would err towards certainty.
+func weigh(edges []edge) []edge {
+	slots, calls := int32(0), int32(0)
+	for _, e := range edges {
+		slots, calls = max(slots, e.slot+1), max(calls, e.call+1)
+	}
+	best := make([]float64, slots+calls)
+	for _, e := range edges {
+		best[e.slot], best[slots+e.call] = max(best[e.slot], e.weight), max(best[slots+e.call], e.weight)
+	}
+	edges = slices.DeleteFunc(edges, func(e edge) bool {
+		return e.weight < max(leastWeight, leastShare*min(best[e.slot], best[slots+e.call]))
+	})
+
+	group := make([]int32, slots+calls)
+	for i := range group {
+		group[i] = int32(i)
+	}
+	find := func(i int32) int32 {
+		for group[i] != i {
+			group[i], i = group[group[i]], group[i]
+		}
+		return i
+	}
+	for _, e := range edges {
+		a, b := find(e.slot), find(slots+e.call)
+		group[max(a, b)] = min(a, b)
+	}
+	for i := range group {
+		group[i] = find(int32(i))
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int {
+		return cmp.Or(cmp.Compare(group[a.slot], group[b.slot]), cmp.Compare(a.slot, b.slot))
+	})
+
+	for first := 0; first < len(edges); {
+		end := first + 1
+		for end < len(edges) && group[edges[end].slot] == group[edges[first].slot] {
+			end++
+		}
+		if rivals := edges[first:end]; len(rivals) == 1 {
+			rivals[0].chance = rivals[0].weight / (1 + rivals[0].weight)
+		} else if !countMatchings(rivals) {
+			balance(rivals, best, slots)
+		}
+		first = end
+	}
+	return edges
+}
+
+// countMatchings sets exact chances for edges that are in order of slot, unless they have too many calls.
+func countMatchings(edges []edge) bool {
+	var calls []int32
+	var bySlot [][]edge
+	for first, i := 0, 0; i < len(edges); i++ {
+		if !slices.Contains(calls, edges[i].call) {
+			if calls = append(calls, edges[i].call); len(calls) > exactLimit || len(edges) > exactLimit*32 {
+				return false
+			}
+		}
+		if i+1 == len(edges) || edges[i+1].slot != edges[i].slot {
+			bySlot, first = append(bySlot, edges[first:i+1]), i+1
+		}
+	}
+	bit := func(e edge) int { return 1 << slices.Index(calls, e.call) }
+
+	// later[i*sets+used] sums the matchings of slots i and on that avoid the calls in used.
+	sets := 1 << len(calls)
+	later := make([]float64, (len(bySlot)+1)*sets)
+	for used := range sets {
+		later[len(bySlot)*sets+used] = 1
+	}
+	for i := len(bySlot) - 1; i >= 0; i-- {
+		here, next := later[i*sets:][:sets], later[(i+1)*sets:][:sets]
+		copy(here, next)
+		for _, e := range bySlot[i] {
+			for used, call := 0, bit(e); used < sets; used++ {
+				if used&call == 0 {
+					here[used] += e.weight * next[used|call]
+				}
+			}
+		}
+	}
+	// earlier[used] sums the matchings of the slots so far that take just the calls in used.
+	earlier, before := make([]float64, sets), make([]float64, sets)
+	earlier[0] = 1
+	for i, slotEdges := range bySlot {
+		copy(before, earlier)
+		for j, e := range slotEdges {
+			sum := 0.0
+			for used, call := 0, bit(e); used < sets; used++ {
+				if used&call == 0 {
+					earlier[used|call] += before[used] * e.weight
+					sum += before[used] * e.weight * later[(i+1)*sets+(used|call)]
+				}
+			}
+			slotEdges[j].chance = sum / later[0]
+		}
+	}
+	return true
+}
+
+// balance sets chances by Sinkhorn's scaling. scale has room for every slot, and from slots on, every call.
+func balance(edges []edge, scale []float64, slots int32) {
+	for _, e := range edges {
+		scale[slots+e.call] = 1
+	}
+	rescale := func(own, other func(edge) int32) {
+		for _, e := range edges {
+			scale[own(e)] = 1
+		}
+		for _, e := range edges {
+			scale[own(e)] += e.weight / scale[other(e)]
+		}
+	}
+	slot, call := func(e edge) int32 { return e.slot }, func(e edge) int32 { return slots + e.call }
+	for range balancingRounds {
+		rescale(slot, call)
+		rescale(call, slot)
+	}
+	for i, e := range edges {
+		edges[i].chance = e.weight / scale[slot(e)] / scale[call(e)]
+	}
+}

@@ -1,0 +1,177 @@
+package join
+
+import (
+	"math"
+
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+// The weight of a slot and a call is a ratio of likelihoods: that the slot made the call,
+// against that the call was someone else's and the slot's own went unlogged.
+//
+//	odds that the slot has a logged call × operation × outcome × end × density of the start gap
+//	────────────────────────────────────────────────────────────────────────────────────────────
+//	                rate of other calls like it, per millisecond
+
+const (
+	// A step that is a slow call nearly always has a record; other time often has none.
+	printedOdds, openOdds = 10.0, 2.0
+	// unlikely stands for what the logs say cannot be, since they may be misread.
+	unlikely = 0.002
+)
+
+// takes says how readily the slot holds a call with this operation.
+func (s *slot) takes(op record.Op) float64 {
+	request := s.request.op
+	switch {
+	case s.kind == leaseSlot || op == record.OpLease:
+		if op == record.OpLease && (s.kind == leaseSlot || s.kind == openSlot && s.request.own[0] != nil && s.request.leases()) {
+			return 1
+		}
+	case s.kind == readSlot || request == record.OpRead || request == record.OpList:
+		if op == record.OpRead {
+			return 1
+		}
+	case op == record.OpRead:
+		switch {
+		case s.kind == txnSlot:
+		case request == record.OpDelete || request == record.OpDeleteCollection:
+			return 1
+		case request != record.OpCreate:
+			return 0.02 // an update starts from the cache's copy
+		}
+	case op == record.OpTxn:
+		return 1
+	case request == record.OpCreate:
+		if op == record.OpCreate {
+			return 1
+		}
+	case request == record.OpDelete || request == record.OpDeleteCollection:
+		if op == record.OpUpdate || op == record.OpDelete && s.kind == openSlot {
+			return 1
+		}
+	case op == record.OpUpdate:
+		return 1
+	default:
+		return 0.1 // an update may create its object, or remove its last finalizer
+	}
+	return 0
+}
+
+// leases reports whether the request's object is one that expires.
+func (q *request) leases() bool {
+	const events = "/events/"
+	name := q.own[0].name
+	return q.op != record.OpRead && q.op != record.OpList && len(name) > len(events) && name[:len(events)] == events
+}
+
+// startsLate reports whether the record leaves out the call's wait for raft, as a write's warning does.
+func (c *call) startsLate() bool { return c.Kind == record.Apply && c.Name != "range" }
+
+// fit is the numerator above, for a call on a member with this clock.
+func (s *slot) fit(c *call, clock *Clock) float64 {
+	spread := max(float64(clock.Spread)/float64(ms), 0.35)
+	if c.Is(record.StartInMs) {
+		spread = max(spread, 0.5)
+	}
+	gap := func(from int64) float64 { return float64(c.Start-clock.Offset-from) / float64(ms) }
+	early := float64(s.end-(c.End-clock.Offset+loopbackDelay)) / float64(ms)
+	length := float64(s.end-s.start) / float64(ms)
+
+	var start float64
+	switch {
+	case gap(s.start) < -2-5*spread || gap(s.start) > length:
+		return 0
+	case c.startsLate():
+		start = 1 / length
+	case s.kind != openSlot:
+		start = promptStart(gap(s.start), spread)
+	default:
+		start = s.openStart(gap(s.start), c, spread) + 0.03/length
+		if s.later != 0 {
+			start += s.openStart(gap(s.later), c, spread)
+		}
+	}
+	odds := printedOdds
+	if s.kind == openSlot {
+		odds = openOdds
+	}
+	return odds * s.outcomeFit(c) * s.endFit(c, early, spread) * start
+}
+
+// promptStart is the density of the gap, in milliseconds, for a call that is sent at once.
+// A busy scheduler can hold a call up, but nothing makes it early.
+func promptStart(gap, spread float64) float64 {
+	return 0.86*normal(gap, spread) + 0.12*lateBy(gap, 1+2*spread, spread) + 0.02*lateBy(gap, 15+4*spread, spread)
+}
+
+// openStart allows for the work that comes first: decoding, admission, or another call's answer.
+func (s *slot) openStart(gap float64, c *call, spread float64) float64 {
+	if c.Op == record.OpRead && s.start <= trueStart(s.request.handler) {
+		return promptStart(gap, spread)
+	}
+	return 0.3*normal(gap, spread) + 0.4*lateBy(gap, 2+2*spread, spread) + 0.3*lateBy(gap, 12+4*spread, spread)
+}
+
+func normal(x, sigma float64) float64 {
+	return math.Exp(-x*x/(2*sigma*sigma)) / (sigma * math.Sqrt(2*math.Pi))
+}
+
+// lateBy falls off with the given mean to the right, and with the spread to the left.
+func lateBy(x, mean, spread float64) float64 {
+	if x < 0 {
+		return math.Exp(2*x/spread) / (mean + spread/2)
+	}
+	return math.Exp(-x/mean) / (mean + spread/2)
+}
+
+// endFit is 1 for a call that ends just before its slot. It is no evidence beyond that,
+// because after a stall everything ends at once.
+func (s *slot) endFit(c *call, early, spread float64) float64 {
+	slack := 1 + 3*spread
+	switch {
+	case early >= -slack && (s.kind == openSlot && s.request.op != record.OpCreate || s.kind == readSlot && s.shelf != nil):
+		// More calls may follow, or a large answer may be slow to decode.
+		rest := 0.2
+		if s.request.op == record.OpRead {
+			rest = 0.02
+		}
+		return math.Exp(-max(early, 0)/40) + rest
+	case early >= -slack:
+		return math.Exp(-max(early, 0)/30) + 0.01
+	case c.Op == record.OpRead && c.Key != "", s.outcome == failed, c.failed():
+		// etcd may finish a call after its client has given up.
+		if s.end >= s.request.handler.End-10*ms || s.outcome == failed {
+			return 0.02 + math.Exp((early+slack)/5)
+		}
+	}
+	return math.Exp((early + slack) / spread)
+}
+
+func (c *call) failed() bool { return c.Failure() != "" || c.trace != nil && c.trace.Failure() != "" }
+
+func (s *slot) outcomeFit(c *call) float64 {
+	put, noPut := c.trace != nil && c.trace.Is(record.Put), c.trace != nil && c.trace.Is(record.NoPut)
+	switch {
+	case s.outcome == failed && !c.failed():
+		return 0.02
+	case s.outcome == conflicted && put, s.outcome > failed && c.failed():
+		return unlikely
+	case s.request.op == record.OpCreate && noPut:
+		return 0.1
+	}
+	return 1
+}
+
+// rate is how often, per millisecond, calls like calls[i] are made for no request in the logs.
+func rate(calls []*call, i int) float64 {
+	const neighbours = 4
+	first, last := max(0, i-neighbours), min(len(calls)-1, i+neighbours)
+	perMs := float64(last-first) / max(float64(calls[last].Start-calls[first].Start)/float64(ms), 10)
+	// A call of over half a second would have made its request slow enough to be logged.
+	unowned := 0.5
+	if calls[i].Duration() > 520*ms {
+		unowned = 0.1
+	}
+	return unowned * max(perMs, 1.0/60_000)
+}
