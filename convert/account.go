@@ -18,6 +18,8 @@ type Account struct {
 	// Damage lists the first thousand of them.
 	Damaged int
 	Damage  []Damage
+	// Incomplete counts the cut records that still have their name, start and duration.
+	Incomplete int
 	// Joined, Ambiguous and Alone divide etcd's traces by whether they were placed
 	// under a request, linked from rivals that cannot be told apart, or neither.
 	Joined, Ambiguous, Alone int

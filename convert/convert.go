@@ -1,0 +1,70 @@
+// Package convert rebuilds the slow-request records of etcd and Kubernetes logs
+// as span trees, joins them across components, and finds the stalls in them.
+package convert
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/ingest"
+	"github.com/retrospan/retrospan/convert/internal/join"
+	"github.com/retrospan/retrospan/convert/internal/tree"
+)
+
+// Options adjusts [Read]. The zero value suits most bundles.
+type Options struct {
+	// Timezone applies to clocks whose zone the logs do not show. Nil means UTC.
+	Timezone *time.Location
+	Filter   Filter
+	// NoJoin leaves each component's records as traces of their own.
+	NoJoin bool
+	// AlignClocks moves etcd's spans onto the apiserver's clock.
+	AlignClocks bool
+	// Excerpts keeps the start of each record's text, for [spans.Span.Excerpt].
+	Excerpts bool
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Progress is called as input is read, never by two goroutines at once.
+	// total is negative when it is not known.
+	Progress func(read, total int64)
+}
+
+// A Filter keeps or drops whole traces. Its zero value keeps all.
+type Filter struct {
+	Since, Until time.Time     // keep traces that overlap this window
+	MinDuration  time.Duration // keep traces at least this long
+	Services     []string      // keep traces with a span of one of these
+}
+
+func (f *Filter) keepsTimes(start, end time.Time) bool {
+	return !end.Before(f.Since) && (f.Until.IsZero() || !start.After(f.Until)) && end.Sub(start) >= f.MinDuration
+}
+
+func (f *Filter) keepsService(service string) bool {
+	return len(f.Services) == 0 || slices.Contains(f.Services, service)
+}
+
+// Read reads files, folders and archives as one bundle. An input that cannot be
+// read is listed in the result's account; the only error is the context's.
+func Read(ctx context.Context, paths []string, options Options) (*Result, error) {
+	logs, err := ingest.Read(ctx, paths, ingest.Options{
+		Timezone: options.Timezone, Excerpts: options.Excerpts, Stdin: options.Stdin, Progress: options.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	joined := join.Join(logs.Records, join.Options{EtcdOnly: options.NoJoin, AlignClocks: options.AlignClocks})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	r := &Result{roots: joined.Roots, findings: diagnose.Causes(joined.Roots, !options.NoJoin), filter: options.Filter}
+	r.builder = sync.OnceValue(func() *tree.Builder { return tree.NewBuilder(r.roots, r.findings) })
+	r.applyFilter()
+	r.Account = newAccount(logs, &joined, options.Timezone)
+	r.Account.Kept, r.Account.Filtered = len(r.kept), len(r.roots)-len(r.kept)
+	return r, ctx.Err()
+}

@@ -1,0 +1,117 @@
+package diagnose
+
+import (
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/etcdlog"
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/spans"
+)
+
+const (
+	// electionTimeout is how long a member is without a leader before it says so: 1 to 2 s by default.
+	electionTimeout = 2 * record.Second
+	// silentSyncs is the longest wait that syncs too short to be logged, under 1 s each, can explain.
+	silentSyncs = 2500 * record.Millisecond
+	// A range is large from this many keys or bytes.
+	largeCount, largeSize = 500, 1 << 20
+)
+
+// etcdCause says what etcd was doing while a request waited for it. call is the
+// request's longest call, or nil if none is known.
+func (d *doctor) etcdCause(root, call *record.Record, wait record.Interval) Finding {
+	finding := Finding{Cause: spans.CauseEtcd, Confidence: spans.Likely, Wait: wait, Witness: root}
+	step, stepTime := "", int64(0)
+	if call != nil {
+		finding.Confidence, finding.Witness = spans.Observed, call
+		call.Walk(func(r *record.Record) {
+			for i := range r.Items {
+				if took := r.Items[i].End - r.Items[i].Start; took > stepTime && 3*took > call.Duration() {
+					step, stepTime, finding.Witness = r.Items[i].Name, took, r
+				}
+			}
+		})
+	}
+	waitsForRaft := step == etcdlog.StepRaft || step == etcdlog.StepAgree || step == etcdlog.StepReadIndex || step == etcdlog.StepAppliedIndex
+	if call != nil && call.Op == record.OpRead && !waitsForRaft && isLarge(call) && (step != "" || call.Kind == record.Apply) {
+		if finding.Cause = spans.CauseEtcdLargeRange; step == "" {
+			finding.Confidence = spans.Likely
+		}
+		return finding
+	}
+
+	best := 0
+	for work, during := range d.background.Overlapping(record.Interval{Start: wait.Start, End: wait.End + electionTimeout}) {
+		if !d.sameCluster(root, call, work) {
+			continue
+		}
+		if cause, confidence, rank := explains(work, during, wait, call, waitsForRaft); rank > best ||
+			rank == best && rank > 0 && work.Duration() > finding.Witness.Duration() {
+			finding.Cause, finding.Confidence, finding.Witness, best = cause, confidence, work, rank
+		}
+	}
+	// Raft's usual wait is for the write-ahead log, and the store's lock is held over a commit.
+	if best == 0 && stepTime < silentSyncs && (waitsForRaft && step != etcdlog.StepAgree || waitsForStore(step)) {
+		finding.Cause, finding.Confidence = spans.CauseEtcdDisk, spans.Likely
+	}
+	return finding
+}
+
+func (d *doctor) sameCluster(root, call, work *record.Record) bool {
+	cluster := work.Process().Cluster
+	if call != nil {
+		return call.Process().Cluster == cluster
+	}
+	return !d.joined || cluster != 0 && root.Process().Cluster == cluster
+}
+
+// explains says how well background work accounts for a wait. Rank 0 is not at all.
+func explains(work *record.Record, during, wait record.Interval, call *record.Record, waitsForRaft bool) (spans.Cause, spans.Confidence, int) {
+	overlap := during.Within(wait).Length()
+	share := float64(overlap) / float64(max(wait.Length(), 1))
+	// Another member's work holds a call up only through the quorum, and then the two end together.
+	confidence, rank := spans.Likely, 0
+	if call != nil && call.Process() == work.Process() || wait.End-during.End < 200*record.Millisecond {
+		confidence, rank = spans.Observed, 10
+	}
+	switch {
+	case work.Name == etcdlog.Defragmentation && share >= 0.25:
+		return spans.CauseEtcdDefrag, confidence, rank + 6
+	case work.Name == etcdlog.Fsync && share >= 0.25:
+		return spans.CauseEtcdDisk, confidence, rank + 5
+	case work.Name == etcdlog.NoLeader || work.Name == etcdlog.LeaderChanged:
+		// A write that was sent to the old leader waits on for its timeout.
+		if during.Start <= wait.End && during.End >= wait.Start {
+			return spans.CauseEtcdElection, spans.Observed, 14
+		}
+		if during.Start > wait.End && during.Start-electionTimeout <= wait.Start {
+			return spans.CauseEtcdElection, spans.Likely, 1
+		}
+	case work.Name == etcdlog.Compaction && share >= 0.5 && (call == nil || call.Process() == work.Process()) && !waitsForRaft:
+		return spans.CauseEtcdCompaction, spans.Likely, 3
+	case work.Name == etcdlog.LateHeartbeat && share >= 0.5 && during.Length() < silentSyncs:
+		return spans.CauseEtcdDisk, spans.Likely, 2
+	}
+	return "", "", 0
+}
+
+func waitsForStore(step string) bool {
+	return step == "compare" || step == "marshal mvccpb.KeyValue" || step == "store kv pair into bolt db" || strings.HasPrefix(step, "get key's previous")
+}
+
+func isLarge(call *record.Record) (large bool) {
+	call.Walk(func(r *record.Record) {
+		for name, value := range r.Fields.All() {
+			switch name {
+			case "response_count", "response count":
+				large = large || logtime.Digits(value) >= largeCount
+			case "response size":
+				large = large || logtime.Digits(value) >= largeSize
+			case "response":
+				large = large || logtime.Digits(value[strings.LastIndexByte(value, ':')+1:]) >= largeSize
+			}
+		}
+	})
+	return large
+}

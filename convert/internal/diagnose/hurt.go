@@ -1,0 +1,146 @@
+package diagnose
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/apipath"
+	"github.com/retrospan/retrospan/convert/internal/kubetrace"
+	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/spans"
+)
+
+// atOnce is how soon after a lease's read a write must start to be the same renewal.
+const atOnce = 100 * record.Millisecond
+
+// countHurt takes requests in order of start.
+func (s *Stall) countHurt(requests []*record.Record) {
+	clients, resources := map[string]int{}, map[string]int{}
+	leases := map[[2]string]*lease{}
+	for _, r := range requests {
+		failed := Failed(r)
+		if s.Requests++; failed {
+			s.Failed++
+		}
+		target := Target(r)
+		clients[Client(r)]++
+		resources[target.Resource]++
+		if target.Resource != "leases" || target.Name == "" || target.Namespace == "" || r.Op == record.OpList || r.Op == record.OpDelete {
+			continue
+		}
+		key := [...]string{target.Namespace, target.Name}
+		if leases[key] == nil {
+			heartbeat := target.Namespace == "kube-node-lease" || strings.Contains(target.Name, "apiserver-")
+			leases[key] = &lease{Lease: spans.Lease{Name: target.Namespace + "/" + target.Name, Election: !heartbeat}}
+		}
+		leases[key].add(r, failed)
+	}
+	s.Clients, s.Resources = counts(clients), counts(resources)
+	for _, lease := range leases {
+		s.Leases = append(s.Leases, lease.Lease)
+	}
+	slices.SortFunc(s.Leases, func(a, b spans.Lease) int { return cmp.Or(cmp.Compare(b.Worst, a.Worst), cmp.Compare(a.Name, b.Name)) })
+}
+
+type lease struct {
+	spans.Lease
+	reads []*record.Record
+}
+
+func (l *lease) add(r *record.Record, failed bool) {
+	start := r.Start
+	if r.Op == record.OpRead {
+		l.reads = append(l.reads, r)
+	} else {
+		// Standbys read the lease too, so of the reads that end just before the write, the shortest is taken.
+		for _, read := range l.reads[max(0, len(l.reads)-16):] {
+			if wait := r.Start - read.End; wait > -2*record.Millisecond && wait < atOnce && Client(read) == Client(r) {
+				start = read.Start
+			}
+		}
+	}
+	l.Worst, l.Failed = max(l.Worst, time.Duration(r.End-start)), l.Failed || failed
+}
+
+func counts(byName map[string]int) []spans.Count {
+	delete(byName, "")
+	list := make([]spans.Count, 0, len(byName))
+	for name, n := range byName {
+		list = append(list, spans.Count{Name: name, Requests: n})
+	}
+	slices.SortFunc(list, func(a, b spans.Count) int { return cmp.Or(b.Requests-a.Requests, cmp.Compare(a.Name, b.Name)) })
+	return list
+}
+
+// Failed reports whether the log shows that a request failed. A failed etcd call that was tried again does not count.
+func Failed(root *record.Record) (failed bool) {
+	root.Walk(func(r *record.Record) {
+		failed = failed || r.Failure() != "" && r.Kind.Etcd() == root.Kind.Etcd()
+	})
+	return failed
+}
+
+// Target returns what a record's URL or key names.
+func Target(r *record.Record) apipath.Target {
+	switch {
+	case r.Kind.Etcd():
+		return apipath.FromKey(r.Key)
+	case r.Key != "":
+		return apipath.Parse(r.Key)
+	}
+	if key := r.Fields.Get("key"); key != "" {
+		return apipath.FromKey("/registry" + key)
+	}
+	return apipath.Target{}
+}
+
+// Client names who asked: the user agent's program, the user, or else the address.
+func Client(r *record.Record) string {
+	if r.Kind.Etcd() {
+		if r.Process().Cluster != 0 {
+			return "kube-apiserver" // its own work, or a request that was not slow enough to be logged
+		}
+		host, _, _ := net.SplitHostPort(r.Fields.Get("remote"))
+		return host
+	}
+	if agent := r.Fields.Get("user-agent"); agent != "" {
+		program, _, _ := strings.Cut(agent, "/")
+		return program
+	}
+	if r.Is(record.Request) {
+		return cmp.Or(r.Fields.Get("user"), r.Fields.Get("client"))
+	}
+	return r.Process().Service
+}
+
+// Title is the name of a record's span. It never holds an object or a URL, because
+// Jaeger lists every distinct name.
+func Title(r *record.Record) string {
+	switch r.Kind {
+	case record.Apply:
+		return "apply " + r.Name
+	case record.Block, record.Audit:
+		operation := kubetrace.Operation(r.Name)
+		if r.Kind == record.Audit {
+			operation = strings.Replace(strings.ToUpper(r.Name[:1])+r.Name[1:], "collection", "Collection", 1)
+		}
+		if !r.Is(record.Request) {
+			return operation
+		}
+		if resource := cmp.Or(r.Fields.Get("resource"), apipath.Parse(r.Key).Resource); resource != "" {
+			return operation + " " + resource
+		}
+		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.Key, "/"), "/"); first {
+		case "healthz", "livez", "readyz", "metrics", "openapi", "version":
+			return operation + " " + first
+		case "api", "apis":
+			return operation + " discovery"
+		}
+		return operation
+	default:
+		return r.Name
+	}
+}

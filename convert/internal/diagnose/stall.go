@@ -1,0 +1,207 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/etcdlog"
+	"github.com/retrospan/retrospan/convert/internal/kubetrace"
+	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/ordered"
+	"github.com/retrospan/retrospan/internal/plain"
+	"github.com/retrospan/retrospan/spans"
+)
+
+const (
+	// pause is the least time with no slow request that parts two stalls.
+	pause = 500 * record.Millisecond
+	// shortest is the least length of a stall. etcd logs a call from 100 ms, and healthy clusters have some.
+	shortest    = 250 * record.Millisecond
+	maxEvidence = 5
+)
+
+// A Stall is a stall with the records behind it.
+type Stall struct {
+	spans.Stall
+	// Slow are its requests, slowest first, and Witnesses the records of its evidence.
+	Slow, Witnesses []*record.Record
+}
+
+// Stalls gathers the requests among roots into stalls, longest first. findings is by [record.Record.Index].
+func Stalls(roots []*record.Record, findings []Finding) []Stall {
+	var runs [][]*record.Record
+	for _, requests := range byFamily(roots, findings) {
+		for first := 0; first < len(requests); {
+			run := findings[requests[first].Index].Wait
+			end := first + 1
+			for ; end < len(requests) && findings[requests[end].Index].Wait.Start-run.End < pause; end++ {
+				run.End = max(run.End, findings[requests[end].Index].Wait.End)
+			}
+			if run.Length() >= shortest {
+				runs = append(runs, requests[first:end:end])
+			}
+			first = end
+		}
+	}
+	stalls := make([]Stall, len(runs))
+	ordered.Each(len(runs), func(first, end int) {
+		for i := first; i < end; i++ {
+			stalls[i] = describe(runs[i], findings)
+		}
+	})
+	slices.SortStableFunc(stalls, func(a, b Stall) int { return cmp.Or(cmp.Compare(b.Duration(), a.Duration()), a.Start.Compare(b.Start)) })
+	return stalls
+}
+
+// byFamily groups the requests, each group in order of the start of its wait.
+func byFamily(roots []*record.Record, findings []Finding) [][]*record.Record {
+	var names []spans.Cause
+	var groups [][]*record.Record
+	for _, root := range roots {
+		if !IsRequest(root) {
+			continue
+		}
+		family := findings[root.Index].Cause.Family()
+		at := slices.Index(names, family)
+		if at < 0 {
+			at, names, groups = len(names), append(names, family), append(groups, nil)
+		}
+		groups[at] = append(groups[at], root)
+	}
+	for _, group := range groups {
+		slices.SortStableFunc(group, func(a, b *record.Record) int {
+			return cmp.Compare(findings[a.Index].Wait.Start, findings[b.Index].Wait.Start)
+		})
+	}
+	return groups
+}
+
+// describe takes requests in order of start, and leaves them slowest first.
+func describe(requests []*record.Record, findings []Finding) Stall {
+	stall := Stall{Slow: requests}
+	run := findings[requests[0].Index].Wait
+	for _, r := range requests {
+		run.End = max(run.End, findings[r.Index].Wait.End)
+	}
+	stall.Start, stall.End = time.Unix(0, run.Start).UTC(), time.Unix(0, run.End).UTC()
+	stall.countHurt(requests)
+	slices.SortStableFunc(requests, func(a, b *record.Record) int { return cmp.Compare(b.Duration(), a.Duration()) })
+
+	stall.Cause, stall.Confidence = verdict(requests, findings)
+	for _, r := range requests {
+		finding := &findings[r.Index]
+		if finding.Cause == stall.Cause && finding.Confidence == stall.Confidence && finding.Witness != nil &&
+			len(stall.Witnesses) < maxEvidence && !slices.Contains(stall.Witnesses, finding.Witness) {
+			stall.Witnesses = append(stall.Witnesses, finding.Witness)
+		}
+	}
+	background := func(r *record.Record) int {
+		if r.Kind == record.Background {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(stall.Witnesses, func(a, b *record.Record) int {
+		return cmp.Or(background(b)-background(a), cmp.Compare(b.Duration(), a.Duration()))
+	})
+	for _, w := range stall.Witnesses {
+		during := aligned(w)
+		stall.Evidence = append(stall.Evidence, spans.Evidence{What: Title(w), Process: &w.Process().Process,
+			Start: time.Unix(0, during.Start).UTC(), End: time.Unix(0, during.End).UTC(), File: w.Source.File, Line: int(w.Line)})
+	}
+
+	atFault := requests
+	if len(stall.Witnesses) > 0 && stall.Witnesses[0].Kind == record.Background {
+		atFault = slices.DeleteFunc(slices.Clone(stall.Witnesses), func(w *record.Record) bool { return w.Kind != record.Background })
+	}
+	for _, r := range atFault {
+		if w := findings[r.Index].Witness; r.Kind != record.Background && w != nil && w.Kind.Etcd() && w.Kind != record.Background {
+			r = w
+		}
+		if place := r.Process().Place(); place != "" && !slices.Contains(stall.Nodes, place) {
+			stall.Nodes = append(stall.Nodes, place)
+		}
+	}
+	slices.Sort(stall.Nodes)
+	stall.Reason = reason(&stall)
+	return stall
+}
+
+// verdict takes the most specific cause that accounts for a fair part of the waiting.
+// One that a record shows wins over one that the steps only point to.
+func verdict(requests []*record.Record, findings []Finding) (spans.Cause, spans.Confidence) {
+	type vote struct {
+		cause      spans.Cause
+		confidence spans.Confidence
+		time       int64
+	}
+	var votes []vote
+	total := int64(0)
+	for _, r := range requests {
+		f := &findings[r.Index]
+		at := slices.IndexFunc(votes, func(v vote) bool { return v.cause == f.Cause && v.confidence == f.Confidence })
+		if at < 0 {
+			at, votes = len(votes), append(votes, vote{f.Cause, f.Confidence, 0})
+		}
+		votes[at].time, total = votes[at].time+f.Wait.Length(), total+f.Wait.Length()
+	}
+	rank := func(v vote) (rank int) {
+		if v.time < total/10 {
+			return 0
+		}
+		if rank = 1; v.cause != v.cause.Family() {
+			rank += 2
+		}
+		if v.confidence == spans.Observed {
+			rank++
+		}
+		return rank
+	}
+	best := slices.MaxFunc(votes, func(a, b vote) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.time, b.time)) })
+	return best.cause, best.confidence
+}
+
+// reason says in a few words what the best evidence shows.
+func reason(stall *Stall) string {
+	if len(stall.Witnesses) == 0 {
+		return "no step says where the time went"
+	}
+	w := stall.Witnesses[0]
+	took := plain.Duration(time.Duration(w.Duration()))
+	switch {
+	case w.Name == etcdlog.LeaderChanged:
+		return "the leader changed"
+	case w.Name == etcdlog.NoLeader:
+		return "a leader was lost, and another elected " + took + " later"
+	case w.Name == etcdlog.LateHeartbeat:
+		return "the leader sent no heartbeat for " + took
+	case w.Kind == record.Background:
+		return w.Name + " of " + took
+	case stall.Cause == spans.CauseEtcdLargeRange:
+		return fmt.Sprintf("a large read of %s took %s", w.Key, took)
+	}
+	name, longest := "", int64(0)
+	w.Walk(func(r *record.Record) {
+		if webhook := r.Fields.Get("webhook"); webhook != "" && stall.Cause == spans.CauseWebhook {
+			name, longest = "webhook "+webhook, r.Duration()
+		}
+		for i := range r.Items {
+			item := &r.Items[i]
+			role := kubetrace.RoleOf(item.Name)
+			family := familyOf(role, item.Name, true)
+			if item.End-item.Start <= longest || !r.Kind.Etcd() && (family == nowhere || families[family] != stall.Cause.Family()) {
+				continue
+			}
+			if name, longest = `"`+item.Name+`"`, item.End-item.Start; role == kubetrace.Webhook {
+				name = strings.TrimSpace("webhook " + item.Fields.Get("webhook"))
+			}
+		}
+	})
+	if name == "" {
+		return Title(w) + " took " + took
+	}
+	return name + " took " + plain.Duration(time.Duration(longest))
+}

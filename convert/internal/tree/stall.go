@@ -1,0 +1,100 @@
+package tree
+
+import (
+	"fmt"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/plain"
+	"github.com/retrospan/retrospan/spans"
+)
+
+const (
+	// maxStandIns caps the requests in a stall's trace. The slowest are kept.
+	maxStandIns = 200
+	// maxNamed caps the clients, resources and leases that its root lists.
+	maxNamed = 10
+)
+
+// StallProcess is the resource of every span in a stall's trace.
+var StallProcess = &spans.Process{Service: spans.StallService}
+
+// StallName is the name of a stall's root span.
+func StallName(stall *spans.Stall) string { return "stall: " + string(stall.Cause) }
+
+// Stall builds and seals a stall's trace: stand-ins for its evidence and then for its
+// requests, on one clock, each linked to its own trace.
+func (b *Builder) Stall(stall *diagnose.Stall) *spans.Trace {
+	root := &spans.Span{Name: StallName(&stall.Stall), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
+		Start: stall.Start, End: stall.End, Process: StallProcess, Attributes: stallAttributes(&stall.Stall)}
+	for _, witness := range stall.Witnesses {
+		if witness.Kind == record.Background {
+			root.Children = append(root.Children, b.standIn(witness, "evidence: "))
+		}
+	}
+	evidence := len(root.Children)
+	for _, request := range stall.Slow[:min(len(stall.Slow), maxStandIns)] {
+		root.Children = append(root.Children, b.standIn(request, ""))
+	}
+	if left := len(stall.Slow) - maxStandIns; left > 0 {
+		root.Attributes = append(root.Attributes, spans.CutKey.String(fmt.Sprintf("the %s are left out", plain.Count(left, "quickest request"))))
+	}
+	sortByStart(root.Children[:evidence])
+	sortByStart(root.Children[evidence:])
+	t := &spans.Trace{Root: root}
+	t.Seal()
+	return t
+}
+
+func (b *Builder) standIn(r *record.Record, label string) *spans.Span {
+	start, end := r.Aligned()
+	span := &spans.Span{Name: label + diagnose.Title(r), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
+		Start: instant(start), End: instant(end), Process: StallProcess, Links: []spans.Link{b.linkTo(r)}, Error: r.Failure()}
+	span.Attributes = append(make([]attribute.KeyValue, 0, 7), spans.LinksKey.String("its own trace"),
+		attribute.String("retrospan.process", r.Process().String()), spans.LogFileKey.String(r.Source.File), spans.LogLineKey.Int(int(r.Line)))
+	if r.Key != "" {
+		span.Attributes = append(span.Attributes, attribute.String("retrospan.object", r.Key))
+	}
+	if client := diagnose.Client(r); client != "" && r.Kind != record.Background {
+		span.Attributes = append(span.Attributes, attribute.String("retrospan.client", client))
+	}
+	if r.Process().Skew != 0 {
+		span.Attributes = append(span.Attributes, spans.TimingKey.String("moved onto the apiserver's clock"))
+	}
+	return span
+}
+
+func stallAttributes(stall *spans.Stall) []attribute.KeyValue {
+	attrs := []attribute.KeyValue{
+		spans.CauseKey.String(string(stall.Cause)), spans.ConfidenceKey.String(string(stall.Confidence)),
+		attribute.String("retrospan.stall.reason", stall.Reason),
+		attribute.Int("retrospan.stall.requests", stall.Requests), attribute.Int("retrospan.stall.failed", stall.Failed),
+	}
+	list := func(key string, n int, item func(int) string) {
+		items := make([]string, min(n, maxNamed))
+		for i := range items {
+			items[i] = item(i)
+		}
+		if n > maxNamed {
+			items = append(items, fmt.Sprintf("and %d more", n-maxNamed))
+		}
+		if n > 0 {
+			attrs = append(attrs, attribute.String("retrospan.stall."+key, strings.Join(items, ", ")))
+		}
+	}
+	counted := func(counts []spans.Count) func(int) string {
+		return func(i int) string { return fmt.Sprintf("%s (%d)", counts[i].Name, counts[i].Requests) }
+	}
+	list("nodes", len(stall.Nodes), func(i int) string { return stall.Nodes[i] })
+	list("evidence", len(stall.Evidence), func(i int) string { return fmt.Sprintf("%s:%d", stall.Evidence[i].File, stall.Evidence[i].Line) })
+	list("clients", len(stall.Clients), counted(stall.Clients))
+	list("resources", len(stall.Resources), counted(stall.Resources))
+	list("leases", len(stall.Leases), func(i int) string {
+		return fmt.Sprintf("%s (%s)", stall.Leases[i].Name, plain.Duration(stall.Leases[i].Worst))
+	})
+	return attrs
+}

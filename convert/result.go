@@ -1,0 +1,177 @@
+package convert
+
+import (
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/internal/ordered"
+	"github.com/retrospan/retrospan/spans"
+)
+
+// A Result holds a bundle's records compactly, and builds span trees on demand.
+// It is safe for concurrent use.
+type Result struct {
+	Account Account
+	// Stalls are the stalls among the traces that the filter kept, longest first.
+	Stalls []Stall
+
+	roots, kept []*record.Record
+	findings    []diagnose.Finding // for each root
+	stalls      []diagnose.Stall
+	filter      Filter
+	builder     func() *tree.Builder
+}
+
+// A Ref names one trace of a [Result].
+type Ref int
+
+// A Stall is a stall with the traces behind it.
+type Stall struct {
+	spans.Stall
+	Trace Ref   // the stall's own trace
+	Slow  []Ref // the slow requests in it, slowest first
+	// Filtered is set when the filter leaves the stall's own trace out of [Result.Traces].
+	Filtered bool
+}
+
+// An Outline describes a trace without the cost of building it.
+type Outline struct {
+	Ref        Ref
+	Name       string     // of the root span
+	Kind       spans.Kind // of the root span
+	Process    *spans.Process
+	Start, End time.Time
+	// Request is false for work that no client waited for by itself: read loops,
+	// fsyncs, elections and stalls.
+	Request bool
+	Cause   spans.Cause
+	Failed  bool
+	Client  string // the user agent's program, the user, or the address
+	Object  string // the URL's path or the etcd key
+}
+
+// applyFilter picks the roots to keep, and finds the stalls among them.
+func (r *Result) applyFilter() {
+	var analysed []*record.Record
+	for _, root := range r.roots {
+		if !r.filter.keepsTimes(instant(root.Start), instant(root.End)) {
+			continue
+		}
+		keep := len(r.filter.Services) == 0
+		if !keep {
+			root.Walk(func(member *record.Record) { keep = keep || r.filter.keepsService(member.Process().Service) })
+		}
+		if keep {
+			r.kept = append(r.kept, root)
+		}
+		// Whoever asks for the stalls' own service wants all the stalls.
+		if keep || r.filter.keepsService(spans.StallService) {
+			analysed = append(analysed, root)
+		}
+	}
+	r.stalls = diagnose.Stalls(analysed, r.findings)
+	r.Stalls = make([]Stall, len(r.stalls))
+	for i, found := range r.stalls {
+		stall := Stall{Stall: found.Stall, Trace: Ref(len(r.roots) + i), Slow: make([]Ref, len(found.Slow))}
+		stall.Filtered = !r.filter.keepsTimes(stall.Start, stall.End) || !r.filter.keepsService(spans.StallService)
+		for j, request := range found.Slow {
+			stall.Slow[j] = Ref(request.Index)
+		}
+		r.Stalls[i] = stall
+	}
+}
+
+func instant(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
+
+func (r *Result) refs(yield func(Ref) bool) {
+	for _, root := range r.kept {
+		if !yield(Ref(root.Index)) {
+			return
+		}
+	}
+	for i := range r.Stalls {
+		if !r.Stalls[i].Filtered && !yield(r.Stalls[i].Trace) {
+			return
+		}
+	}
+}
+
+// batchTraces is how many traces one core builds at a time.
+const batchTraces = 128
+
+// Traces yields every trace that the filter kept, sealed: the records in order
+// of start, then the stalls, longest first.
+func (r *Result) Traces() iter.Seq[*spans.Trace] {
+	build := func(refs []Ref) []*spans.Trace {
+		traces := make([]*spans.Trace, len(refs))
+		for i, ref := range refs {
+			traces[i] = r.Trace(ref)
+		}
+		return traces
+	}
+	return func(yield func(*spans.Trace) bool) {
+		for traces := range ordered.Map(slices.Chunk(slices.Collect(r.refs), batchTraces), build) {
+			for _, t := range traces {
+				if !yield(t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Outlines yields the outline of each trace of [Result.Traces], in the same order.
+func (r *Result) Outlines() iter.Seq[Outline] {
+	return func(yield func(Outline) bool) {
+		r.refs(func(ref Ref) bool { return yield(r.Outline(ref)) })
+	}
+}
+
+// Outline describes one trace.
+func (r *Result) Outline(ref Ref) Outline {
+	if int(ref) >= len(r.roots) {
+		stall := &r.stalls[int(ref)-len(r.roots)].Stall
+		return Outline{Ref: ref, Name: tree.StallName(stall), Kind: spans.KindStall, Process: tree.StallProcess,
+			Start: stall.Start, End: stall.End, Cause: stall.Cause}
+	}
+	root := r.roots[ref]
+	outline := Outline{Ref: ref, Name: diagnose.Title(root), Kind: tree.KindOf(root), Process: &root.Process().Process,
+		Start: instant(root.Start), End: instant(root.End), Request: diagnose.IsRequest(root),
+		Cause: r.findings[ref].Cause, Failed: diagnose.Failed(root), Object: root.Key}
+	if outline.Request {
+		outline.Client = diagnose.Client(root)
+	}
+	if root.Kind == record.Block && root.Key == "" {
+		outline.Object = root.Fields.Get("key")
+	}
+	return outline
+}
+
+// Trace builds one trace, sealed. The caller owns it.
+func (r *Result) Trace(ref Ref) *spans.Trace {
+	if int(ref) >= len(r.roots) {
+		return r.builder().Stall(&r.stalls[int(ref)-len(r.roots)])
+	}
+	return r.builder().Trace(r.roots[ref])
+}
+
+// A StepTime is how long slow requests spent in one step.
+type StepTime struct {
+	Service, Name string
+	Count         int
+	Wall          time.Duration // time in which at least one request was in the step
+	Longest       time.Duration
+}
+
+// StepTimes returns the time by innermost step, most wall time first.
+func (r *Result) StepTimes() []StepTime {
+	var steps []StepTime
+	for _, step := range diagnose.StepTimes(r.kept) {
+		steps = append(steps, StepTime{step.Service, step.Name, step.Count, time.Duration(step.Wall), time.Duration(step.Longest)})
+	}
+	return steps
+}
