@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,11 +69,16 @@ func requests(n int) []*spans.Trace {
 
 // large returns a sealed trace of n spans that each hold a long value.
 func large(n int) *spans.Trace {
+	return wide(n, attribute.String("key", strings.Repeat("k", spans.MaxValueBytes)))
+}
+
+// wide returns a sealed trace of n spans, all steps of the root, that each hold attr.
+func wide(n int, attr attribute.KeyValue) *spans.Trace {
 	root := &spans.Span{Name: "List pods", Kind: spans.KindTrace, Process: apiserver, Start: epoch, End: epoch}
 	for range n - 1 {
 		root.Children = append(root.Children, &spans.Span{
 			Name: "step", Kind: spans.KindStep, Process: apiserver, Start: epoch, End: epoch,
-			Attributes: []attribute.KeyValue{attribute.String("key", string(bytes.Repeat([]byte("k"), 3000)))},
+			Attributes: []attribute.KeyValue{attr},
 		})
 	}
 	t := &spans.Trace{Root: root}
@@ -83,8 +89,8 @@ func large(n int) *spans.Trace {
 // diffTraces compares traces in any order.
 func diffTraces(want, got []*spans.Trace) string {
 	byID := func(a, b *spans.Trace) int { return bytes.Compare(a.ID[:], b.ID[:]) }
-	return gocmp.Diff(slices.SortedFunc(slices.Values(want), byID), slices.SortedFunc(slices.Values(got), byID),
-		cmpopts.EquateEmpty(), cmpopts.EquateComparable(attribute.Value{}))
+	want, got = slices.SortedFunc(slices.Values(want), byID), slices.SortedFunc(slices.Values(got), byID)
+	return gocmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(attribute.Value{}))
 }
 
 func startTempo(tb testing.TB, options tempotest.Options) *tempotest.Server {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -57,7 +58,11 @@ func TestServerGetsTheTreesThatWereSent(t *testing.T) {
 func TestSlowReceiverGetsAHundredThousandSpans(t *testing.T) {
 	t.Parallel()
 	server := startTempo(t, tempotest.Options{Fault: func(int) tempotest.Fault { return tempotest.Fault{Delay: 50 * time.Millisecond} }})
-	sendAll(t, server, Config{}, requests(100_000/spansPerRequest))
+	traces := make([]*spans.Trace, 1000)
+	for i := range traces {
+		traces[i] = wide(100, attribute.Int("trace", i))
+	}
+	sendAll(t, server, Config{}, traces)
 }
 
 func TestEverySpanSurvivesAMixOfFaults(t *testing.T) {
@@ -150,7 +155,7 @@ func TestLargeRequestsAreSplit(t *testing.T) {
 
 func TestLargestTraceFitsTheDefaultLimits(t *testing.T) {
 	t.Parallel()
-	traces := rewritten(t, []*spans.Trace{large(3000)}, time.Hour)
+	traces := rewritten(t, []*spans.Trace{large(1500)}, time.Hour)
 	if _, cut := traces[0].Root.Attribute(spans.CutKey); !cut {
 		t.Fatal("the trace was not at the limit")
 	}
