@@ -43,7 +43,7 @@ func describe(cause spans.Cause) causeText {
 			return text
 		}
 	}
-	return causeText{"for no cause that the logs show", "add the logs of every etcd member and apiserver, and the audit log"}
+	return causeText{"for reasons that the logs do not show", "add the logs of every etcd member, and of each apiserver at -v=2"}
 }
 
 // A hue is a colour that the terminal and the page agree on.
@@ -77,13 +77,17 @@ func causeHue(cause spans.Cause) hue {
 	return cyan
 }
 
-// backgroundHue gives etcd's own work the colour of the cause that it is evidence for.
+// backgroundHue gives fsyncs and elections the colours of their stalls, and tells the rest apart.
 func backgroundHue(name string) hue {
 	switch name {
-	case "slow fdatasync", "late heartbeat":
+	case "slow fdatasync":
 		return red
-	case "no leader":
+	case "no leader", "leader changed":
 		return magenta
+	case "late heartbeat":
+		return cyan
+	case "compaction", "defragmentation", "snapshot":
+		return green
 	}
 	return yellow
 }

@@ -16,25 +16,35 @@ type fact struct {
 	Text  sentence `json:"text"`
 }
 
-// A detail is how much of a stall's lists a format has room for.
+// A detail is how much of a stall's lists a format has room for. With no room
+// for evidence, the reason cites the strongest.
 type detail struct{ evidence, names, leases int }
 
 // facts says why a stall happened and whom it hurt.
 func (s *Summary) facts(stall *convert.Stall, room detail) []fact {
 	var facts []fact
 	if stall.Reason != "" {
-		facts = append(facts, fact{"Why", logged(stall.Reason)})
+		why := logged(stall.Reason)
+		if room.evidence == 0 && len(stall.Evidence) > 0 {
+			why = why.and(": {}", citation(stall.Evidence[0].File, stall.Evidence[0].Line))
+		}
+		facts = append(facts, fact{"Why", why})
 	}
 	for _, e := range first(stall.Evidence, room.evidence) {
-		facts = append(facts, fact{"Evidence", say("{}: {}, {}",
-			citation(e.File, e.Line), logged(e.What), words(plain.Duration(e.End.Sub(e.Start))))})
+		text := say("{}: {}", citation(e.File, e.Line), logged(e.What))
+		if e.End.After(e.Start) {
+			text = text.and(", {}", words(plain.Duration(e.End.Sub(e.Start))))
+		}
+		facts = append(facts, fact{"Evidence", text})
 	}
 	count := func(c spans.Count) sentence { return tally(c.Name, c.Requests) }
+	hurt := say("{}{}", counted(stall.Requests, "request"), failures(stall.Failed))
+	if len(stall.Resources) > 0 {
+		hurt = hurt.and(": {}", list(stall.Resources, room.names, count))
+	}
+	facts = append(facts, fact{"Hurt", hurt})
 	if len(stall.Clients) > 0 {
 		facts = append(facts, fact{"Clients", list(stall.Clients, room.names, count)})
-	}
-	if len(stall.Resources) > 0 {
-		facts = append(facts, fact{"Resources", list(stall.Resources, room.names, count)})
 	}
 	for _, lease := range s.leases(stall, room.leases) {
 		text := say("{}, {}", logged(lease.Name), words(plain.Duration(lease.Worst)))
@@ -65,16 +75,16 @@ func (s *Summary) leases(stall *convert.Stall, n int) []Lease {
 	return leases
 }
 
-// circumstances follows a stall's cause: where, how sure, and how many requests.
+// circumstances follows a stall's cause: where, and how sure.
 func circumstances(stall *convert.Stall) sentence {
 	var text sentence
 	if len(stall.Nodes) > 0 {
 		text = say(" on {}", list(stall.Nodes, 3, logged))
 	}
 	if stall.Confidence != spans.Unknown {
-		text = text.and(", {}", words(string(stall.Confidence)))
+		text = text.and(" ({})", words(string(stall.Confidence)))
 	}
-	return text.and(": {}{}", counted(stall.Requests, "request"), failures(stall.Failed))
+	return text
 }
 
 // about says who made a request, and for what.

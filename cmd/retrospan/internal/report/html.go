@@ -23,7 +23,7 @@ var (
 )
 
 const (
-	htmlSteps   = 12
+	htmlSteps   = 10
 	htmlCaveats = 20
 )
 

@@ -30,7 +30,7 @@ func (s *Summary) WriteMarkdown(w io.Writer) error {
 		out.chart(func(chart *screen) { s.drawTimeline(chart, len(s.causes), worst) })
 	}
 	if len(s.background) > 0 {
-		out.printf("etcd logged: %s.\n\n", inline(s.backgroundWork(len(s.background))))
+		out.printf("etcd logged: %s.\n\n", inline(s.backgroundWork(len(s.background), true)))
 	}
 
 	if len(worst) > 0 {

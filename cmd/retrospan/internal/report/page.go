@@ -21,8 +21,8 @@ const (
 	pageLanes      = 24
 	pageBands      = 1000 // stretches of slow requests in a lane
 	pageEvents     = 1000 // background records of one name
-	pageListed     = 50   // traces in a group
-	pageTraceBytes = 3 << 20
+	pageListed     = 100  // traces in a group
+	pageTraceBytes = 4 << 20
 	pageSpans      = 100  // in a waterfall
 	pageColumns    = 1000 // of an attribute's value
 )
@@ -126,7 +126,7 @@ func (p *page) addStall(stall *convert.Stall, found *survey) {
 		Length: plain.Duration(stall.Duration()),
 		Remark: toSecond + ", " + plain.Count(stall.Requests, "request"),
 		Detail: say("{} to {}{}", words(s.clock(stall.Start)), words(s.clock(stall.End)), circumstances(stall)),
-		Facts:  append(s.facts(stall, detail{evidence: 3, names: 8, leases: 3}), fact{"Next", words(s.next(stall.Cause))}),
+		Facts:  append(s.facts(stall, detail{evidence: 3, names: 5, leases: 3}), fact{"Next", words(s.next(stall.Cause))}),
 		Link:   s.link(stall.Trace),
 		Stall:  true, From: p.offset(stall.Start.UnixNano()), To: p.offset(stall.End.UnixNano()),
 		members: first(stall.Slow, pageListed), count: stall.Requests, noun: "slow request",

@@ -169,7 +169,7 @@ const iso = (instant) => new Date(instant).toISOString().replace("T", " ");
 
 function ticks(width) {
   const manyDays = iso(data.origin).slice(0, 10) !== iso(data.origin + data.length).slice(0, 10);
-  const least = ((view.to - view.from) * (manyDays ? 140 : 95)) / width;
+  const least = ((view.to - view.from) * (manyDays ? 130 : 85)) / width;
   const step = tickSteps.find((s) => s >= least) ?? least;
   const cut = step >= day ? [0, 10] : [manyDays ? 5 : 11, step >= minute ? 16 : step >= second ? 19 : 23];
   const found = [];

@@ -42,7 +42,7 @@ type pageSpan struct {
 }
 
 // addTraces embeds traces until their bytes are spent. It deals them in rounds,
-// so that every group has its slowest before any has its fiftieth; the worst
+// so that every group has its slowest before any has its hundredth; the worst
 // stalls and the groups that are no stall take ten a round.
 func (p *page) addTraces() error {
 	const favoured, hand = 5, 10

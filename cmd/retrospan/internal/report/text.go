@@ -13,7 +13,7 @@ import (
 const (
 	textCauses = 5
 	textStalls = 3
-	textSteps  = 4
+	textSteps  = 5
 	textSpans  = 9
 )
 
@@ -38,7 +38,11 @@ func (s *Summary) WriteText(w io.Writer, colour bool) error {
 	}
 	if len(s.background) > 0 {
 		const lead = "  etcd logged: "
-		out.wrap(faint(lead), runs(fitting(3, columns-len(lead), s.backgroundWork), columns)...)
+		work := s.backgroundWork(len(s.background), true)
+		if room := columns - len(lead); width(work.String()) > room {
+			work = fitting(len(s.background), room, func(n int) sentence { return s.backgroundWork(n, false) })
+		}
+		out.wrap(faint(lead), runs(work, columns)...)
 	}
 	if len(worst) > 0 {
 		heading(out, "Worst stalls", outOf(len(worst), len(s.bundle.Stalls)))
@@ -73,7 +77,7 @@ func fitting(n, room int, list func(n int) sentence) sentence {
 }
 
 func (s *Summary) textStall(out *screen, rank int, stall *convert.Stall) {
-	const indent, label = "     ", 10
+	const indent, label = "     ", 9
 	const room = columns - len(indent) - label
 	title := []run{
 		bold(plain.Duration(stall.Duration())),
@@ -81,7 +85,7 @@ func (s *Summary) textStall(out *screen, rank int, stall *convert.Stall) {
 		tinted(string(stall.Cause), causeHue(stall.Cause)),
 	}
 	out.wrap(bold(fmt.Sprintf("  %d  ", rank+1)), append(title, runs(circumstances(stall), 24)...)...)
-	facts := func(names int) []fact { return s.facts(stall, detail{evidence: 1, names: names, leases: 1}) }
+	facts := func(names int) []fact { return s.facts(stall, detail{names: names, leases: 1}) }
 	for i, f := range facts(1) {
 		text := fitting(4, room, func(names int) sentence { return facts(names)[i].Text })
 		out.wrap(faint(indent+left(f.Label, label)), runs(text, room-1)...)
@@ -100,7 +104,7 @@ func (s *Summary) textSteps(out *screen) {
 	if len(s.steps) == 0 {
 		return
 	}
-	const cell = 11
+	const cell = 9
 	const name = columns - 2 - 3*cell
 	out.line()
 	out.line(bold(left("Time by step", 2+name)), faint(right("wall time", cell)+right("longest", cell)+right("count", cell)))

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -39,6 +38,7 @@ type causeTotal struct {
 	stalls, requests int
 	when             union
 	stalled          time.Duration
+	observed         time.Duration // of stalled; one cause's stalls do not overlap
 }
 
 // A background is all of etcd's own work of one name, such as "slow fdatasync".
@@ -58,12 +58,15 @@ type Lease struct {
 // A Share is a fraction: 1 is the whole.
 type Share float64
 
-// String rounds down, so that "100%" is never said of less.
+// String never says "0%" of something, nor "100%" of less than all.
 func (s Share) String() string {
-	if s > 0 && s < 0.01 {
+	switch {
+	case s > 0 && s < 0.01:
 		return "<1%"
+	case s > 0.99 && s < 1:
+		return "99%"
 	}
-	return fmt.Sprintf("%.0f%%", math.Floor(float64(s)*100+1e-9))
+	return fmt.Sprintf("%.0f%%", s*100)
 }
 
 func newLease(lease spans.Lease, deadline time.Duration) Lease {
@@ -142,6 +145,9 @@ func (t *Totals) addStalls(stalls []convert.Stall, deadline time.Duration) {
 		total := t.cause(stall.Cause)
 		total.stalls++
 		total.requests += stall.Requests
+		if stall.Confidence == spans.Observed {
+			total.observed += stall.Duration()
+		}
 		total.when.add(stall.Start, stall.End)
 	}
 	t.Stalled = stalled.total()

@@ -29,7 +29,7 @@ func (s *Summary) headline() sentence {
 func (s *Summary) stallHeadline() sentence {
 	top := s.causes[0]
 	waiting := words(describe(top.cause).waiting)
-	if top.longest.Confidence == spans.Likely {
+	if top.cause != spans.CauseUnknown && top.observed <= top.stalled/2 {
 		waiting = waiting.and(" (likely)")
 	}
 	stalls, stalled := counted(len(s.bundle.Stalls), "stall"), lasting(s.Stalled)
@@ -94,12 +94,13 @@ func (s Share) sentence() sentence {
 	return strong(s.String())
 }
 
-// backgroundWork says what etcd logged of its own work, naming at most n kinds.
-func (s *Summary) backgroundWork(n int) sentence {
+// backgroundWork says what etcd logged of its own work, naming at most
+// n kinds, and with their lengths if timed.
+func (s *Summary) backgroundWork(n int, timed bool) sentence {
 	return list(s.background, n, func(b background) sentence {
 		name := logged(b.name)
 		switch {
-		case b.longest == 0:
+		case !timed || b.longest == 0:
 			return say("{} ×{}", name, words(plain.Number(b.count)))
 		case b.count == 1:
 			return say("{} ({})", name, words(plain.Duration(b.longest)))
