@@ -102,17 +102,18 @@ func (j *jaeger) endpoint(protocol string) string {
 	return j.http
 }
 
-// byID reads traces as the UI does for a link to one.
+// byID reads traces as they were stored. In the memory store an ordinary read writes
+// its warnings into the spans, which then no longer match a second copy of themselves.
 func (j *jaeger) byID(t *testing.T, ids []string) traces {
 	t.Helper()
 	found := traces{}
 	for _, id := range ids {
-		maps.Copy(found, j.read(t, "/api/v3/traces/"+id))
+		maps.Copy(found, j.read(t, "/api/v3/traces/"+id+"?raw_traces=true"))
 	}
 	return found
 }
 
-// all searches for every trace of every service.
+// all searches for every trace of every service, as the UI shows them.
 func (j *jaeger) all(t *testing.T) traces {
 	t.Helper()
 	var list struct{ Services []string }

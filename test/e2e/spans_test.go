@@ -73,7 +73,8 @@ func newSpan(s ptrace.Span, resource pcommon.Resource) span {
 	return span{
 		ID: s.SpanID().String(), Parent: s.ParentSpanID().String(),
 		Name: s.Name(), Kind: s.Kind(),
-		Start: s.StartTimestamp(), End: s.EndTimestamp(),
+		// Jaeger gives an instant, such as a change of leader, a length of one nanosecond.
+		Start: s.StartTimestamp(), End: max(s.EndTimestamp(), s.StartTimestamp()+1),
 		Status: s.Status().Code(), StatusMessage: s.Status().Message(),
 		Links:      links,
 		Attributes: newAttributes(s.Attributes()),

@@ -17,6 +17,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the Jaeger UI into this `folder`")
@@ -35,7 +37,7 @@ func TestJaegerUI(t *testing.T) {
 		check(t, err)
 		id, isTrace := strings.CutPrefix(parsed.Path, "/trace/")
 		if !isTrace {
-			b.open(link, ".ResultItem", 900)
+			b.open(link, ".ResultItem", windowHeight)
 			searches = append(searches, link)
 			continue
 		}
@@ -55,10 +57,12 @@ func TestJaegerUI(t *testing.T) {
 	}
 
 	if *screenshots != "" {
-		b.open(j.query+"/trace/"+leaseRenewal(t, want), ".span-row", 900)
-		b.do(chromedp.Click(`//*[@class="endpoint-name"][starts-with(., "transaction")]`), chromedp.Click(chromedp.CSS(".AccordianKeyValues--header")))
+		b.open(j.query+"/trace/"+showpiece(t, want), ".span-row", windowHeight)
+		b.do(chromedp.Click(`(//*[@class="endpoint-name"][. = "`+openedStep+`"])[last()]`),
+			chromedp.Click(chromedp.CSS(".AccordianKeyValues--header")),
+			chromedp.Click(`//*[@role="switch"][contains(., "References")]`))
 		b.screenshot("jaeger.png")
-		b.open(stalls[0], ".span-row", 900)
+		b.open(stalls[0], ".span-row", windowHeight)
 		b.screenshot("jaeger-stall.png")
 	}
 }
@@ -69,19 +73,24 @@ func isJoined(trace []span) bool {
 		slices.ContainsFunc(trace, func(s span) bool { return s.kind() == "step" && s.service() == "etcd" })
 }
 
-// leaseRenewal picks the slowest joined write of a lease, which is short enough for a picture.
-func leaseRenewal(t *testing.T, all traces) (id string) {
+// openedStep is the span whose details are open in the picture.
+const openedStep = "process raft request"
+
+// showpiece picks the slowest renewal of a lease that is joined and links to what held it.
+func showpiece(t *testing.T, all traces) (id string) {
 	t.Helper()
-	var longest time.Duration
+	var longest pcommon.Timestamp
 	for _, candidate := range all.ids() {
-		for _, s := range all[candidate] {
-			if took := time.Duration(s.End - s.Start); s.Name == "Update leases" && took > longest && isJoined(all[candidate]) {
-				id, longest = candidate, took
+		trace := all[candidate]
+		linked := slices.ContainsFunc(trace, func(s span) bool { return s.Name == openedStep && len(s.Links) > 0 })
+		for _, s := range trace {
+			if linked && s.Name == "Update leases" && s.Status != ptrace.StatusCodeError && s.End-s.Start > longest {
+				id, longest = candidate, s.End-s.Start
 			}
 		}
 	}
 	if id == "" {
-		t.Fatal("no lease renewal is joined")
+		t.Fatal("no trace is fit for the picture")
 	}
 	return id
 }
@@ -108,6 +117,8 @@ func rowsOf(trace []span) map[row]int {
 	}
 	return rows
 }
+
+const windowWidth, windowHeight = 1400, 1000
 
 // A browser is one tab of headless Chromium.
 type browser struct {
@@ -146,7 +157,7 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 func (b *browser) open(link string, element chromedp.CSS, height int) {
 	b.t.Helper()
 	b.t.Logf("opening %s", link)
-	b.do(chromedp.EmulateViewport(1400, int64(height)), chromedp.Navigate(link), chromedp.WaitVisible(element))
+	b.do(chromedp.EmulateViewport(windowWidth, int64(height)), chromedp.Navigate(link), chromedp.WaitVisible(element))
 }
 
 // rows opens a trace of so many spans and counts the rows that it shows.
@@ -168,8 +179,14 @@ func (b *browser) rows(link string, spans int) map[row]int {
 
 func (b *browser) screenshot(name string) {
 	b.t.Helper()
-	// Leave no row hovered, and let the transitions end.
-	b.do(chromedp.MouseEvent(chromedp.MouseMoved, 0, 0), chromedp.Sleep(time.Second))
+	// Some icons need a font from the internet, and would show as boxes.
+	height, err := chromedp.Run(b.tab, chromedp.Evaluate[float64](`
+		document.head.insertAdjacentHTML("beforeend", "<style>.anticon { visibility: hidden }</style>");
+		Math.max(...[...document.querySelectorAll(".span-row, .detail-row")].map(row => row.getBoundingClientRect().bottom))`))
+	check(b.t, err)
+	// Cut off what is empty, leave no row hovered, and let the transitions end.
+	b.do(chromedp.EmulateViewport(windowWidth, int64(min(height, windowHeight))),
+		chromedp.MouseEvent(chromedp.MouseMoved, 0, 0), chromedp.Sleep(time.Second))
 	picture, err := chromedp.Run(b.tab, chromedp.CaptureScreenshot())
 	check(b.t, err)
 	writeFile(b.t, filepath.Join(*screenshots, name), string(picture))
