@@ -47,8 +47,13 @@ func Causes(roots []*record.Record, joined bool) []Finding {
 		default:
 			findings[i] = d.requestCause(root)
 		}
-		if cluster := root.Process().Cluster; findings[i].Cause.Family() == spans.CauseEtcd && (joined && cluster != 0 || !root.Kind.Etcd() || !joined) {
-			waits[cluster] = record.Extend(waits[cluster], findings[i].Wait)
+		cluster, wait := root.Process().Cluster, findings[i].Wait
+		if findings[i].Cause == spans.CauseEtcdElection {
+			wait = aligned(root) // lost writes time out together
+		}
+		// An etcd that no apiserver was found to use says nothing of the apiservers' requests.
+		if findings[i].Cause.Family() == spans.CauseEtcd && (cluster != 0 || !root.Kind.Etcd() || !joined) {
+			waits[cluster] = record.Extend(waits[cluster], wait)
 		}
 	}
 
@@ -186,7 +191,7 @@ func (d *doctor) chargeBlock(r *record.Record) {
 		if i != record.Top {
 			name, interval = r.Items[i].Name, record.Interval{Start: r.Items[i].Start - skew, End: r.Items[i].End - skew}
 		}
-		isLeaf := i+1 == len(r.Items) || int(r.Items[i+1].Parent) != i
+		isLeaf := r.IsLeaf(i)
 		role := kubetrace.RoleOf(name)
 		if family := familyOf(role, name, isLeaf); family != nowhere {
 			d.charge(family, r, interval)

@@ -14,6 +14,8 @@ const (
 	electionTimeout = 2 * record.Second
 	// silentSyncs is the longest wait that syncs too short to be logged, under 1 s each, can explain.
 	silentSyncs = 2500 * record.Millisecond
+	// lostWrite is how long after an election a call that still waits is taken for lost.
+	lostWrite = 3 * record.Second
 	// A range is large from this many keys or bytes.
 	largeCount, largeSize = 500, 1 << 20
 )
@@ -51,6 +53,11 @@ func (d *doctor) etcdCause(root, call *record.Record, wait record.Interval) Find
 			finding.Cause, finding.Confidence, finding.Witness, best = cause, confidence, work, rank
 		}
 	}
+	// A write that was sent to the old leader is lost, and waits for its timeout while
+	// the cluster works again. That must not stretch the stall over whatever comes next.
+	if elected := aligned(finding.Witness).End; finding.Cause == spans.CauseEtcdElection && wait.End-elected > lostWrite {
+		finding.Wait.End = max(wait.Start, elected)
+	}
 	// Raft's usual wait is for the write-ahead log, and the store's lock is held over a commit.
 	if best == 0 && stepTime < silentSyncs && (waitsForRaft && step != etcdlog.StepAgree || waitsForStore(step)) {
 		finding.Cause, finding.Confidence = spans.CauseEtcdDisk, spans.Likely
@@ -81,7 +88,6 @@ func explains(work *record.Record, during, wait record.Interval, call *record.Re
 	case work.Name == etcdlog.Fsync && share >= 0.25:
 		return spans.CauseEtcdDisk, confidence, rank + 5
 	case work.Name == etcdlog.NoLeader || work.Name == etcdlog.LeaderChanged:
-		// A write that was sent to the old leader waits on for its timeout.
 		if during.Start <= wait.End && during.End >= wait.Start {
 			return spans.CauseEtcdElection, spans.Observed, 14
 		}

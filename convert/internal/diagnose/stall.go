@@ -18,8 +18,9 @@ import (
 const (
 	// pause is the least time with no slow request that parts two stalls.
 	pause = 500 * record.Millisecond
-	// shortest is the least length of a stall. etcd logs a call from 100 ms, and healthy clusters have some.
-	shortest    = 250 * record.Millisecond
+	// shortest is the least length of a stall. etcd traces a call from 100 ms, as healthy
+	// clusters have some, and warns of one from 300 ms.
+	shortest    = 300 * record.Millisecond
 	maxEvidence = 5
 )
 
@@ -174,8 +175,12 @@ func reason(stall *Stall) string {
 	switch {
 	case w.Name == etcdlog.LeaderChanged:
 		return "the leader changed"
+	case w.Name == etcdlog.NoLeader && w.Is(record.Incomplete):
+		return "the leader was lost, and the log shows no new one"
+	case w.Name == etcdlog.NoLeader && w.Duration() < etcdlog.SlowCall:
+		return "the leader went silent and was replaced"
 	case w.Name == etcdlog.NoLeader:
-		return "a leader was lost, and another elected " + took + " later"
+		return "no leader for " + took
 	case w.Name == etcdlog.LateHeartbeat:
 		return "the leader sent no heartbeat for " + took
 	case w.Kind == record.Background:

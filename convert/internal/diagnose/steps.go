@@ -50,7 +50,7 @@ func StepTimes(roots []*record.Record) []*StepTime {
 		for i := 0; i < len(r.Items); i++ {
 			item := &r.Items[i]
 			interval := record.Interval{Start: item.Start, End: item.End}
-			if inner = record.Union(inner); i+1 < len(r.Items) && int(r.Items[i+1].Parent) == i || 2*record.Covered(inner, interval) >= interval.Length() {
+			if inner = record.Union(inner); !r.IsLeaf(i) || 2*record.Covered(inner, interval) >= interval.Length() {
 				continue
 			}
 			name := item.Name

@@ -143,33 +143,27 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		return
 	}
 	s := &m.slots[i]
-	next := 0
-	for _, predicted := range [...]int64{s.start, s.later} {
-		if predicted == 0 {
-			break
+	middle := searchCalls(calls, s.start+clock.Offset)
+	for j := max(0, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
+		c := calls[j]
+		if c.Start-clock.Offset > s.end {
+			return
 		}
-		middle := searchCalls(calls, predicted+clock.Offset)
-		for j := max(next, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
-			c := calls[j]
-			if next = j + 1; c.Start-clock.Offset > s.end {
-				return
-			}
-			if c.Parent != nil || c.Start-clock.Offset < s.start-2*ms-5*max(clock.Spread, ms) {
-				continue
-			}
-			weight := likelihood(c)
-			if weight > 0 {
-				weight *= s.fit(c, clock) / rate(calls, j)
-			}
-			if weight < leastWeight {
-				continue
-			}
-			if m.callAt[c.id] == 0 {
-				m.offered = append(m.offered, c)
-				m.callAt[c.id] = int32(len(m.offered))
-			}
-			m.edges = append(m.edges, edge{slot: int32(i), call: m.callAt[c.id] - 1, weight: weight})
+		if c.Parent != nil || c.Start-clock.Offset < s.start-2*ms-5*max(clock.Spread, ms) {
+			continue
 		}
+		weight := likelihood(c)
+		if weight > 0 {
+			weight *= s.fit(c, clock) / rate(calls, j)
+		}
+		if weight < leastWeight {
+			continue
+		}
+		if m.callAt[c.id] == 0 {
+			m.offered = append(m.offered, c)
+			m.callAt[c.id] = int32(len(m.offered))
+		}
+		m.edges = append(m.edges, edge{slot: int32(i), call: m.callAt[c.id] - 1, weight: weight})
 	}
 }
 
@@ -239,14 +233,23 @@ func (m *matcher) join(s *slot, c *call) {
 	holder, item := m.place(s, c)
 	holder.Adopt(c.Record, item, evidence)
 
-	// A cache's block has no printed end. It was over when the request went on to write.
-	if start := c.Start - m.offset(s.request, c.Process()); c.Op.Writes() {
-		for i := range holder.Items {
-			block := &holder.Items[i]
-			isLeaf := i+1 == len(holder.Items) || int(holder.Items[i+1].Parent) != i
-			if block.Nested && isLeaf && kubetrace.RoleOf(block.Name) == kubetrace.Cacher && start > block.Start && start < block.End-5*ms {
-				block.End, block.Timing = max(block.Start, start-2*ms), record.AtNextCall
-			}
+	offset := m.offset(s.request, c.Process())
+	endCacheBlocks(holder, item, c, record.Interval{Start: c.Start - offset, End: c.End - offset})
+}
+
+// endCacheBlocks shortens the blocks of the watch cache, whose end is not printed. One that
+// passed a read on ended with that read, and none lasted into the request's next write.
+func endCacheBlocks(r *record.Record, under int, c *call, during record.Interval) {
+	for i := range r.Items {
+		block := &r.Items[i]
+		if !block.Nested || !r.IsLeaf(i) || kubetrace.RoleOf(block.Name) != kubetrace.Cacher {
+			continue
+		}
+		switch {
+		case c.Op.Writes() && during.Start > block.Start && during.Start < block.End-5*ms:
+			block.End, block.Timing = max(block.Start, during.Start-2*ms), record.AtCall
+		case i == under && block.Name == "cacher.Get" && !c.failed() && during.End < block.End-answerDelay:
+			block.End, block.Timing = max(block.Start, during.End+2*ms), record.AtCall
 		}
 	}
 }

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
@@ -116,8 +117,6 @@ func (x *callIndex) resourceShelves(target apipath.Target, namespace, name strin
 type slot struct {
 	request    *request
 	start, end int64
-	// later is another instant at which a call of an open slot may have started, or 0.
-	later int64
 	// shelf is set for a block that prints the key that it read.
 	shelf   *shelf
 	holder  *record.Record
@@ -175,18 +174,22 @@ func (x *callIndex) appendSlots(slots []slot, q *request, offset func(*record.Pr
 	}
 
 	from := trueStart(q.handler)
-	if q.handler.Kind == record.Audit {
-		starts = append(starts, from+webhookTime(q.handler))
+	if waited := webhookTime(q.handler); waited > 10*ms {
+		starts = append(starts, from+waited)
 	}
+	slices.Sort(starts)
 	for _, next := range append(record.Union(busy), record.Interval{Start: q.handler.End, End: q.handler.End}) {
-		if next.Start-from > etcdlog.SlowCall-2*ms {
-			s := slot{request: q, start: from, end: next.Start, holder: q.handler, item: record.Top, kind: openSlot}
-			for _, start := range starts {
-				if start > from+2*ms && start < s.end-etcdlog.SlowCall+2*ms && (s.later == 0 || start < s.later) {
-					s.later = start
-				}
+		// A call starts with the stretch, or with a step or block inside it.
+		last := int64(0)
+		for i := -1; i < min(len(starts), crowd); i++ {
+			start := from
+			if i >= 0 {
+				start = starts[i]
 			}
-			slots = append(slots, s)
+			if start >= from && start > last+2*ms && next.Start-start > etcdlog.SlowCall-2*ms {
+				slots = append(slots, slot{request: q, start: start, end: next.Start, holder: q.handler, item: record.Top, kind: openSlot})
+				last = start
+			}
 		}
 		from = max(from, next.End)
 	}
@@ -202,12 +205,7 @@ func (x *callIndex) slotOf(q *request, r *record.Record, i int) (s slot, explain
 		item := &r.Items[i]
 		name, fields, step, s.start, s.end = item.Name, item.Fields, !item.Nested, item.Start, item.End
 		if r.Is(record.LocalTime) {
-			// The clocks were cut to the millisecond. A step's start is a difference of two such.
-			if s.end += ms / 2; item.Nested && item.Start != r.Start {
-				s.start += ms / 2
-			} else if item.Start == r.Start {
-				s.start = trueStart(r)
-			}
+			s.start, s.end = untruncated(r, item)
 		}
 	}
 	switch kubetrace.RoleOf(name) {
@@ -226,6 +224,22 @@ func (x *callIndex) slotOf(q *request, r *record.Record, i int) (s slot, explain
 		return s, false
 	}
 	return s, true
+}
+
+// untruncated returns the middle of the times that an item's clock and length allow. Both
+// were cut to the millisecond, but the block's own start and end are known more closely.
+func untruncated(r *record.Record, item *record.Item) (start, end int64) {
+	const handling = 150 * ms / 1000 // the least that a handler does before and after a step
+	printed := item.Start - item.Start%ms
+	if item.Nested {
+		return (max(printed, r.Start) + printed + ms) / 2, item.End
+	}
+	latest := item.End + ms
+	if !r.Is(record.StartInMs) {
+		latest = max(item.End, min(latest, r.End-handling/2))
+	}
+	from, to := max(printed-ms, r.Start+handling), printed+latest-item.End
+	return (from + max(from, to)) / 2, (item.End + latest) / 2
 }
 
 func txnOutcome(r *record.Record, i int) outcome {
@@ -259,7 +273,11 @@ func trueStart(r *record.Record) int64 {
 	return r.Start
 }
 
+// webhookTime is how long an audit event says that its request waited before it reached storage.
 func webhookTime(event *record.Record) (total int64) {
+	if event.Kind != record.Audit {
+		return 0
+	}
 	for _, layer := range [...]string{"mutating-webhook", "validating-webhook", "apf-queue-wait"} {
 		if text := event.Fields.Get(audit.LatencyPrefix + layer); text != "" {
 			d, _ := logtime.Duration(text)

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A step that is a slow call nearly always has a record; other time often has none.
-	printedOdds, openOdds = 10.0, 2.0
+	printedOdds, openOdds = 10.0, 3.0
 	// unlikely stands for what the logs say cannot be, since they may be misread.
 	unlikely = 0.002
 )
@@ -70,7 +70,7 @@ func (c *call) startsLate() bool { return c.Kind == record.Apply && c.Name != "r
 
 // fit is the numerator above, for a call on a member with this clock.
 func (s *slot) fit(c *call, clock *Clock) float64 {
-	spread := max(float64(clock.Spread)/float64(ms), 0.35)
+	spread := max(float64(clock.Spread)/float64(ms), 0.25)
 	if c.Is(record.StartInMs) {
 		spread = max(spread, 0.5)
 	}
@@ -87,10 +87,7 @@ func (s *slot) fit(c *call, clock *Clock) float64 {
 	case s.kind != openSlot:
 		start = promptStart(gap(s.start), spread)
 	default:
-		start = s.openStart(gap(s.start), c, spread) + 0.03/length
-		if s.later != 0 {
-			start += s.openStart(gap(s.later), c, spread)
-		}
+		start = s.openStart(gap(s.start), c, spread) + 0.08/length
 	}
 	odds := printedOdds
 	if s.kind == openSlot {
@@ -129,30 +126,46 @@ func lateBy(x, mean, spread float64) float64 {
 // because after a stall everything ends at once.
 func (s *slot) endFit(c *call, early, spread float64) float64 {
 	slack := 1 + 3*spread
+	// No answer arrives before it is sent, which often tells two rivals apart.
+	inTime := max(0.5*math.Erfc(-(early-0.1)/(1.4*spread)), 0.01)
+	gaveUp := s.outcome == failed || c.failed()
+	if gaveUp {
+		inTime = 1
+	}
 	switch {
 	case early >= -slack && (s.kind == openSlot && s.request.op != record.OpCreate || s.kind == readSlot && s.shelf != nil):
 		// More calls may follow, or a large answer may be slow to decode.
 		rest := 0.2
-		if s.request.op == record.OpRead {
+		if s.request.op == record.OpRead || s.request.updates() && c.put() {
 			rest = 0.02
 		}
-		return math.Exp(-max(early, 0)/40) + rest
+		return inTime * (math.Exp(-max(early, 0)/40) + rest)
 	case early >= -slack:
-		return math.Exp(-max(early, 0)/30) + 0.01
-	case c.Op == record.OpRead && c.Key != "", s.outcome == failed, c.failed():
+		return inTime * (math.Exp(-max(early, 0)/30) + 0.01)
+	case (gaveUp || c.Op == record.OpRead) && (s.end >= s.request.handler.End-10*ms || s.outcome == failed):
 		// etcd may finish a call after its client has given up.
-		if s.end >= s.request.handler.End-10*ms || s.outcome == failed {
-			return 0.02 + math.Exp((early+slack)/5)
-		}
+		return 0.01 + inTime*math.Exp((early+slack)/5)
 	}
-	return math.Exp((early + slack) / spread)
+	return inTime * math.Exp((early+slack)/spread)
 }
 
 func (c *call) failed() bool { return c.Failure() != "" || c.trace != nil && c.trace.Failure() != "" }
 
+func (c *call) put() bool { return c.trace != nil && c.trace.Is(record.Put) }
+
+func (q *request) updates() bool { return q.op == record.OpUpdate || q.op == record.OpPatch }
+
 func (s *slot) outcomeFit(c *call) float64 {
-	put, noPut := c.trace != nil && c.trace.Is(record.Put), c.trace != nil && c.trace.Is(record.NoPut)
+	put, noPut := c.put(), c.trace != nil && c.trace.Is(record.NoPut)
+	code := ""
+	if root := s.request.root; root.Kind == record.Audit && (put || noPut) {
+		code = root.Fields.Get("code")
+	}
 	switch {
+	case put && code == "409":
+		return unlikely
+	case noPut && code == "200" && s.request.op == record.OpUpdate:
+		return 0.1 // the cache was stale, and a second transaction went through
 	case s.outcome == failed && !c.failed():
 		return 0.02
 	case s.outcome == conflicted && put, s.outcome > failed && c.failed():
@@ -167,9 +180,15 @@ func (s *slot) outcomeFit(c *call) float64 {
 func rate(calls []*call, i int) float64 {
 	const neighbours = 4
 	first, last := max(0, i-neighbours), min(len(calls)-1, i+neighbours)
-	perMs := float64(last-first) / max(float64(calls[last].Start-calls[first].Start)/float64(ms), 10)
+	alike := -1
+	for _, c := range calls[first : last+1] {
+		if c.Op == calls[i].Op {
+			alike++
+		}
+	}
+	perMs := float64(alike) / max(float64(calls[last].Start-calls[first].Start)/float64(ms), 10)
 	// A call of over half a second would have made its request slow enough to be logged.
-	unowned := 0.5
+	unowned := 0.25
 	if calls[i].Duration() > 520*ms {
 		unowned = 0.1
 	}

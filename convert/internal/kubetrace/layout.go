@@ -200,6 +200,9 @@ func estimateEnd(items []record.Item, i int, bound int64) (int64, record.Timing)
 		case next.Parent > block.Parent: // inside a later sibling
 		case next.Nested && RoleOf(next.Name) == Webhook && (role == Storage || role == Webhook):
 			// Webhooks run during an update, and beside each other.
+		case role == Storage && next.Name == patchStoredStep && next.End >= reached-truncation:
+			// A patch records its steps from inside the update, so this one is not measured from its end.
+			return max(reached, next.End), record.AtOuterStep
 		case next.Start >= reached-truncation && (hasStep || after > i+1 || next.Start > block.Start+truncation):
 			if role == Storage && next.Name == patchRetryStep {
 				continue
@@ -221,7 +224,7 @@ func estimateEnd(items []record.Item, i int, bound int64) (int64, record.Timing)
 // unprintedLimit is the most that a block's short, unprinted steps are taken to add up to.
 const unprintedLimit = 50 * record.Millisecond
 
-const patchRetryStep = "About to apply patch"
+const patchRetryStep, patchStoredStep = "About to apply patch", "Object stored in database"
 
 func retries(items []record.Item, from int) bool {
 	return slices.ContainsFunc(items[from:min(len(items), from+rivals)], func(item record.Item) bool { return item.Name == patchRetryStep })

@@ -88,7 +88,7 @@ const (
 	AtNextItem         // a nested block ends where the next item starts
 	AtOuterStep        // a nested block ends with the step that it ran in
 	AtBound            // a nested block lasts to its printed bound
-	AtNextCall         // a nested block ends where the request's next etcd call starts
+	AtCall             // a nested block ends by the times of an etcd call
 	SecondsLost        // the clock's seconds were printed as 00
 )
 
@@ -193,6 +193,11 @@ func (r *Record) Failure() string {
 		return ""
 	}
 	return r.Rare.Error
+}
+
+// IsLeaf reports whether no item lies in the item with this index, or in the record for Top.
+func (r *Record) IsLeaf(index int) bool {
+	return index+1 == len(r.Items) || int(r.Items[index+1].Parent) != index
 }
 
 // Shift moves the record and its items in time.

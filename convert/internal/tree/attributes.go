@@ -113,7 +113,7 @@ var itemTimings = [...]string{
 	record.AtNextItem:  "ends where the next step or block starts",
 	record.AtOuterStep: "ends with the step that it ran in",
 	record.AtBound:     "ends no later than this; its true end is not printed",
-	record.AtNextCall:  "ends where the request's next etcd call starts",
+	record.AtCall:      "ends with its etcd call, or where the request's next one starts",
 	record.SecondsLost: "its clock has no seconds; the first that fit were taken",
 }
 
