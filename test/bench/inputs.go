@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 const megabyte = 1_000_000
@@ -27,11 +28,16 @@ const (
 	apiserverLog = "/cp1/kube-apiserver.log"
 )
 
-func writeInputs(ctx context.Context, dir string, o *options) error {
+// sizes holds the bytes of each input. Whole copies of a recording only come near the size asked for.
+type sizes map[string]int64
+
+func (s sizes) of(input string) string { return fmt.Sprintf("%.0f MB", float64(s[input])/megabyte) }
+
+func writeInputs(ctx context.Context, dir string, o *options) (sizes, error) {
 	fmt.Fprintln(os.Stderr, "bench: writing the inputs into", dir)
 	r, err := readRecording(o.Recording)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// In the sparse bundle, 99 bytes in 100 are the apiserver's ordinary request log.
 	padded := r.apiserver + requestLog(r.day, 99*(len(r.etcd)+len(r.apiserver)))
@@ -39,6 +45,7 @@ func writeInputs(ctx context.Context, dir string, o *options) error {
 	dense := copiesFor(o.Dense, len(r.etcd)+len(r.apiserver))
 	manyKeys, oneKey := stall{r.day, o.Requests, o.Requests}, stall{r.day, o.Requests, 1}
 
+	written := sizes{}
 	for name, write := range map[string]func(io.Writer){
 		sparseBundle + etcdLog:        func(w io.Writer) { r.repeat(w, r.etcd, sparse) },
 		sparseBundle + apiserverLog:   func(w io.Writer) { r.repeat(w, padded, sparse) },
@@ -50,13 +57,20 @@ func writeInputs(ctx context.Context, dir string, o *options) error {
 		oneKeyBundle + apiserverLog:   oneKey.writeAPIServer,
 		oneLineLog:                    func(w io.Writer) { r.repeat(oneLine{w}, r.etcd, copiesFor(o.OneLine, len(r.etcd))) },
 	} {
-		if err := writeFile(filepath.Join(dir, name), write); err != nil {
-			return err
+		path := filepath.Join(dir, name)
+		if err := writeFile(path, write); err != nil {
+			return nil, err
 		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		input, _, _ := strings.Cut(name, "/")
+		written[input] += info.Size()
 	}
 	tar := exec.CommandContext(ctx, "tar", "-czf", sparseArchive, sparseBundle)
 	tar.Dir, tar.Stderr = dir, os.Stderr
-	return tar.Run()
+	return written, tar.Run()
 }
 
 // copiesFor is how many copies of so many bytes come nearest to a size.

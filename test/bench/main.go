@@ -56,7 +56,8 @@ func run(ctx context.Context, o *options) error {
 	if o.Keep != "" {
 		dir = o.Keep
 	}
-	if err := writeInputs(ctx, dir, o); err != nil {
+	sizes, err := writeInputs(ctx, dir, o)
+	if err != nil {
 		return err
 	}
 	sink, err := startSink()
@@ -69,7 +70,7 @@ func run(ctx context.Context, o *options) error {
 	fmt.Printf("%s/%s, %d cores; least time and most memory of %d runs\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.Runs)
 	fmt.Println("| Work | Traces | Time | Peak memory | Baseline | Against it |")
 	fmt.Println("|---|--:|--:|--:|---|--:|")
-	for _, w := range workloads(o, sink) {
+	for _, w := range workloads(o, sizes, sink) {
 		line, err := w.measure(ctx, meter, o.Program)
 		if err != nil {
 			return err

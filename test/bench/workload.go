@@ -17,8 +17,9 @@ type workload struct {
 	sink     *sink    // set when the row is about spans a second
 }
 
-func workloads(o *options, sink *sink) []workload {
-	sparse, dense := fmt.Sprintf("the sparse bundle (%d MB)", o.Sparse), fmt.Sprintf("the dense bundle (%d MB)", o.Dense)
+func workloads(o *options, sizes sizes, sink *sink) []workload {
+	sparse := "the sparse bundle (" + sizes.of(sparseBundle) + ")"
+	dense := "the dense bundle (" + sizes.of(denseBundle) + ")"
 	stall := fmt.Sprintf("`convert` of %s overlapping requests", plain.Number(o.Requests))
 	jq := []string{"jq", "-r", "select(.steps)|[.start,.duration,.msg]|@tsv", denseEtcdLog}
 	return []workload{
@@ -31,7 +32,7 @@ func workloads(o *options, sink *sink) []workload {
 		{name: "`export` of " + dense, args: []string{"export", denseBundle, "--protocol", "grpc", "--endpoint", sink.url}, sink: sink},
 		{name: stall + " on many keys", args: []string{"convert", manyKeysBundle}},
 		{name: stall + " on one key", args: []string{"convert", oneKeyBundle}},
-		{name: fmt.Sprintf("`convert` of %d MB on one line", o.OneLine), args: []string{"convert", oneLineLog}},
+		{name: "`convert` of " + sizes.of(oneLineLog) + " on one line", args: []string{"convert", oneLineLog}},
 	}
 }
 
