@@ -14,6 +14,7 @@ func TestFolderIsSortedWithRotationsOldestFirst(t *testing.T) {
 		"a/0.log.20231102-061208.gz", "a/0.log.20231103-010101", "a/0.log", "a/1.log",
 		"a-b/audit-2024-02-13T21-40-17.920.log.gz", "a-b/audit-2024-02-14T01-00-00.000.log", "a-b/audit.log",
 		"etcd.log-20240213-1707860417.gz", "etcd.log",
+		"logs/rotated/0.log.20231102-061208.gz", "logs/current.log",
 		"syslog.10.gz", "syslog.2.gz", "syslog.1", "syslog",
 	}
 	var files []member

@@ -90,6 +90,7 @@ func (l *lister) input(typed string) *input {
 	defer closeReader(root)
 	in.folder = true
 	in.err = l.folder(in, root, ".")
+	sortLogs(in.entries, func(e *entry) string { return e.name })
 	return in
 }
 
@@ -102,7 +103,7 @@ func (l *lister) folder(in *input, root *os.Root, dir string) error {
 	}
 	children, err := f.Readdirnames(0)
 	closeReader(f)
-	sortLogs(children, func(name string) string { return name })
+	slices.Sort(children) // so that the same one of two hard links is read
 	for _, child := range children {
 		if l.ctx.Err() != nil {
 			break

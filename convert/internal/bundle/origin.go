@@ -40,8 +40,8 @@ var podLayouts = layouts{
 	// The kubelet's /var/log/containers.
 	newLayout(".log", `(?:var\.log\.containers\.)?`+podPart+`_`+namespacePart+`_`+containerPart+`-[0-9a-f]{64}\.log(?:\.tailed)?`),
 	// must-gather and oc adm inspect.
-	newLayout("/logs/", `namespaces/`+namespacePart+`/pods/`+podPart+`/`+containerPart+`/[^/]+/logs/(?:rotated/)?[^/]+`),
-	newLayout("/logs/", podPart+`/`+containerPart+`/[^/]+/logs/(?:(?:current|previous)(?:\.insecure)?|rotated/\d+)\.log`),
+	newLayout("/logs/", `namespaces/`+namespacePart+`/pods/`+podPart+`/`+containerPart+`/[^/]+/logs/[^/]+`),
+	newLayout("/logs/", podPart+`/`+containerPart+`/[^/]+/logs/(?:current|previous)(?:\.insecure)?\.log`),
 	// OpenShift CI.
 	newLayout(".log", `pods/`+namespacePart+`_`+podPart+`_`+containerPart+`(?:_previous)?\.log`),
 	newLayout(".log", `(?P<namespace>(?:openshift|kube)-[a-z0-9-]+)_`+podPart+`_`+containerPart+`(?:_previous)?\.log`),

@@ -90,6 +90,7 @@ func TestLogOf(t *testing.T) {
 		"c/0.log.20231102-061208.gz":           "c/0.log",
 		"audit-2024-02-13T21-40-17.920.log.gz": "audit.log",
 		"etcd.log-20240213-1707860417.gz":      "etcd.log",
+		"c/logs/rotated/0.log.20231102-061208": "c/logs/current.log",
 		"messages-20240213":                    "messages",
 		"a.tar.gz/ID-json.log.1":               "a.tar.gz/ID-json.log",
 		"192.0.2.1":                            "192.0.2.1",

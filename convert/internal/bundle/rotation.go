@@ -32,6 +32,10 @@ const datedAge = 1000
 func rotationOf(name string) rotation {
 	dir, base := path.Split(name)
 	base = compressionSuffix.ReplaceAllString(base, "")
+	// must-gather keeps the kubelet's rotations of current.log in a folder beside it.
+	if parent, ok := strings.CutSuffix(dir, "logs/rotated/"); ok {
+		return rotation{log: parent + "logs/current.log", age: datedAge, date: base}
+	}
 	if m := datedInfix.FindStringSubmatch(base); m != nil {
 		return rotation{log: dir + m[1] + m[3], age: datedAge, date: m[2]}
 	}
