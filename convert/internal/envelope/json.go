@@ -172,7 +172,7 @@ func skipValue(text string, at, depth int) (end int, ok bool) {
 }
 
 func isLiteral(c byte) bool {
-	return c-'0' < 10 || c-'a' < 26 || c == '-' || c == '+' || c == '.' || c == 'E'
+	return c-'0' < 10 || c|0x20-'a' < 26 || c == '-' || c == '+' || c == '.' // Python's are True and None
 }
 
 func skipList(text string, at int, closer byte, depth int) (end int, ok bool) {

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
@@ -102,8 +103,9 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 	described, counted := false, 0
 	for _, member := range o.Members {
 		stream, partial, isLine := s.pieceOf(o, member)
-		wanted := isLine && (partial || len(s.pieces) > 0) || member.Key == s.last.member && s.reader.Wanting()
-		if !wanted && s.cues.find(string(member.Value), 0).at < 0 {
+		wanted := isLine && (partial || len(s.pieces) > 0) || s.wantsAny() && s.mayContinue(member)
+		// Elasticsearch repeats the line under "highlight", with marks around the search's words.
+		if member.Key == "highlight" || !wanted && s.cues.find(string(member.Value), 0).at < 0 {
 			continue
 		}
 		if !described {
@@ -111,12 +113,36 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 		}
 		w.line += strings.Count(text[counted:member.at], "\n")
 		counted, w.member = member.at, member.Key
+		if s.repeats(member.Value, w) {
+			continue
+		}
 		if isLine {
 			s.rejoin(stream, member.Value.Text(), partial, w)
 		} else {
 			s.value(member.Value, w)
 		}
 	}
+}
+
+// mayContinue reports whether a member with no cue may hold the rest of a line or of a record.
+func (s *Scanner) mayContinue(member Member) bool {
+	return member.Key == s.last.member || member.Value[0] == '{' || member.Value[0] == '[' ||
+		strings.HasPrefix(string(member.Value), `"{`) ||
+		slices.ContainsFunc(s.pieces, func(p piece) bool { return p.first.member == member.Key })
+}
+
+// repeats reports whether value is the string that was scanned last, met again elsewhere in
+// its row: stores keep a line as "message" and as "log", or in "_source" and in "fields".
+func (s *Scanner) repeats(value Value, w wrapping) bool {
+	if !value.IsString() {
+		return false
+	}
+	text, last := strings.TrimSuffix(string(value[:len(value)-1]), `\n`), &s.lastString
+	if text == last.text && (w.member != last.member || w.depth != last.depth) {
+		return true
+	}
+	last.text, last.member, last.depth = text, w.member, w.depth
+	return false
 }
 
 func (s *Scanner) value(value Value, w wrapping) {
@@ -132,18 +158,25 @@ func (s *Scanner) value(value Value, w wrapping) {
 		s.object(string(value), 1, w)
 		return
 	}
-	counted := 0
+	counted, row := 0, false
+	w.column = 0
 	value.Elements(func(element Value, at int) {
+		w.column++
 		w.line += strings.Count(string(value[counted:at]), "\n")
 		counted = at
 		if len(element) < 40 {
 			// Loki and others give a row as [time, line].
 			if stamp := logtime.Parse(element.Text()); stamp.Quality == logtime.Instant {
-				w.stamp, w.clock = stamp, stamp
+				w.stamp, w.clock, row = stamp, stamp, true
 				return
 			}
 		}
-		if s.reader.Wanting() || len(s.pieces) > 0 || s.cues.find(string(element), 0).at >= 0 {
+		cued := s.cues.find(string(element), 0).at >= 0
+		// Only the column that held a record's start can hold its rest.
+		if row && !cued && len(s.pieces) == 0 && !s.everyLine && element.IsString() && w.column != s.last.column {
+			return
+		}
+		if (cued || s.wantsAny()) && !s.repeats(element, w) {
 			s.value(element, w)
 		}
 	})

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +18,34 @@ type piece struct {
 	first  wrapping
 }
 
+// dockerLineEnd matches the end of a whole Docker line, however it is spaced or escaped.
+var dockerLineEnd = regexp.MustCompile(`\\n\\*"+\s*,(?:\s|\\+[nt])*\\*"+$`)
+
+// dockerStyle reports whether text has Docker lines that end in a newline, and whether
+// a formatter or another wrapper has respelled them.
+func dockerStyle(text string) (newlines, respelled bool) {
+	head := text[:min(len(text), 64<<10)]
+	if strings.Contains(head, `\n","stream"`) {
+		return true, false
+	}
+	for range 256 {
+		at := strings.Index(head, `"stream`)
+		if at < 0 {
+			break
+		}
+		if near := head[max(0, at-48) : at+1]; strings.Contains(near, `\n`) && dockerLineEnd.MatchString(near) {
+			return true, true
+		}
+		head = head[at+1:]
+	}
+	return false, false
+}
+
 // runtimeLine scans a line in the CRI format, "STAMP stderr F text", after any prefix.
 func (s *Scanner) runtimeLine(text string, w wrapping) bool {
 	head := text[:min(len(text), maxPrefix)]
 	at := strings.Index(head, " std")
-	if at < 1 || !logtime.IsDigit(head[at-1]) && head[at-1] != 'Z' || strings.IndexByte(head[:at], '"') >= 0 {
+	if at < 1 || !logtime.IsDigit(head[at-1]) && head[at-1] != 'Z' || strings.ContainsAny(head[:at], `"'`) {
 		return false
 	}
 	stream, rest, _ := strings.Cut(text[at+1:], " ")
@@ -29,7 +53,7 @@ func (s *Scanner) runtimeLine(text string, w wrapping) bool {
 	if stream != "stderr" && stream != "stdout" || tag != "F" && tag != "P" {
 		return false
 	}
-	s.rejoin(stream, rest, tag == "P", s.prefix(text[:at+1], w))
+	s.rejoin(stream, rest, tag == "P", s.prefix(text[:at+1+len(stream)], w))
 	return true
 }
 

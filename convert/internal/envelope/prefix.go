@@ -72,6 +72,9 @@ func (s *Scanner) takeTimes(text string, w *wrapping) []byte {
 			at++
 			continue
 		}
+		if isRunnerStamp(text, at, n) {
+			stamp = logtime.Stamp{}
+		}
 		if stamp.Quality != logtime.None {
 			w.clock = stamp
 		}
@@ -82,6 +85,22 @@ func (s *Scanner) takeTimes(text string, w *wrapping) []byte {
 	}
 	s.scratch = label
 	return label
+}
+
+// isRunnerStamp reports whether text[at:at+n] is the time at which a CI job printed
+// the line, which is late by any amount. The runners' spellings give them away.
+func isRunnerStamp(text string, at, n int) bool {
+	stamp, after := text[at:at+n], text[at+n:]
+	switch {
+	case !strings.HasSuffix(stamp, "Z"):
+		return false
+	case n == len("2006-01-02T15:04:05.0000000Z"): // GitHub Actions, Azure Pipelines
+		// A runtime drops trailing zeros, and so prints seven digits now and then.
+		return strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " std")
+	case n == len("2006-01-02T15:04:05.000Z"): // Jenkins
+		return at == 1 && text[0] == '[' && strings.HasPrefix(after, "] ")
+	}
+	return len(after) >= len(" 01O") && after[0] == ' ' && logtime.Digits(after[1:3]) >= 0 && (after[3] == 'O' || after[3] == 'E') // GitLab
 }
 
 // takeSyslogDate takes "Mar 22 " off the end of label. A month that is not in English gives no stamp.

@@ -51,8 +51,68 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 		// A table's time may be in a later column.
 		w.stamp = s.prefix(text[start+n:min(len(text), start+n+maxPrefix)], w).stamp
 	}
+	if open >= 0 && start > 1 && start < maxQuoteSearch && text[start+n-1] == '"' {
+		w.cell = cellAfter(text[:start-1], w.depth)
+	}
 	s.lines(inner, w)
 	return start + n
+}
+
+// A cell is a place in the rows of a table or of logfmt. It finds the rest of a record
+// in rows that hold no cue.
+type cell struct {
+	separator    byte // 0 for no cell
+	index, depth int
+}
+
+// cellAfter returns the cell that starts where before ends.
+func cellAfter(before string, depth int) cell {
+	c := cell{separator: before[len(before)-1], depth: depth}
+	switch c.separator {
+	case '=':
+		c.separator = ' '
+	case ',', ';', '\t':
+	default:
+		return cell{}
+	}
+	for end := c.end(before); end < len(before); end = c.end(before) {
+		c.index, before = c.index+1, before[end+1:]
+	}
+	return c
+}
+
+// end returns the length of the first cell in row.
+func (c cell) end(row string) int {
+	quoted := false
+	for at := 0; at < len(row); at++ {
+		switch {
+		case row[at] == '\\' && c.separator == ' ':
+			at++
+		case row[at] == '"':
+			quoted = !quoted
+		case row[at] == c.separator && !quoted:
+			return at
+		}
+	}
+	return len(row)
+}
+
+// of returns the cell's text in row.
+func (c cell) of(row string) string {
+	for range c.index {
+		row = row[min(len(row), c.end(row)+1):]
+	}
+	if row = row[:c.end(row)]; c.separator == ' ' {
+		_, row, _ = strings.Cut(row, "=")
+	}
+	switch {
+	case !strings.HasPrefix(row, `"`):
+	case c.separator == ' ':
+		row, _ = Unescape(row[1:])
+	default:
+		row, _ = undouble(row[1:], true)
+	}
+	return row + "\n" // an empty cell is a line too
 }
 
 type style int

@@ -23,9 +23,18 @@ type Scanner struct {
 	pieces   []piece
 	// dockerNewlines is set when the chunk's Docker lines end in \n, so that one without is a piece.
 	dockerNewlines bool
+	// everyLine is set when pieces may be spelled in a way that no cue finds.
+	everyLine bool
+	// lastString is the JSON string that was scanned last, to know a store's copy of it by.
+	lastString struct {
+		text, member string
+		depth        int
+	}
 	// last is how the last text message was wrapped, for the lines that continue it.
 	last struct {
 		member string
+		column int
+		cell   cell
 		before string
 	}
 }
@@ -39,6 +48,8 @@ type wrapping struct {
 	clock  logtime.Stamp
 	klog   bool
 	member string // the key of the innermost JSON string
+	column int    // its place in the innermost array
+	cell   cell   // the innermost quoted cell
 }
 
 // NewScanner returns a scanner that looks for cues.
@@ -49,11 +60,11 @@ func NewScanner(cues *Cues, reader Reader) *Scanner {
 // Scan reads one chunk. It keeps no reference to the chunk's memory.
 func (s *Scanner) Scan(chunk Chunk) {
 	text := unwrapHardWraps(chunk.Text())
-	s.dockerNewlines = strings.Contains(text[:min(len(text), 64<<10)], `\n","stream"`)
+	s.dockerNewlines, s.everyLine = dockerStyle(text)
 	line, counted := chunk.Line, 0
 	for done := 0; done < len(text); {
 		start := done
-		if len(s.pieces) == 0 && !s.reader.Wanting() {
+		if !s.wantsAny() {
 			found := s.cues.find(text, done)
 			if found.at < 0 {
 				break
@@ -62,12 +73,21 @@ func (s *Scanner) Scan(chunk Chunk) {
 		}
 		start, end := reflowedJSON(text, done, start, lineEnd(text, start))
 		line += strings.Count(text[counted:start], "\n")
-		s.line(strings.Clone(text[start:end]), wrapping{line: line})
+		if scalar, n := yamlScalar(text[start:]); n > 0 {
+			end = lineEnd(text, start+n)
+			s.lines(scalar, wrapping{line: line})
+		} else {
+			s.line(strings.Clone(text[start:end]), wrapping{line: line})
+		}
 		counted, done = start, end+1
 	}
 	s.flushPieces()
 	clear(s.prefixes)
+	s.lastString.text = ""
 }
+
+// wantsAny reports whether text with no cue matters now, as the rest of a line or of a record.
+func (s *Scanner) wantsAny() bool { return len(s.pieces) > 0 || s.everyLine || s.reader.Wanting() }
 
 func lineEnd(text string, from int) int {
 	if end := strings.IndexByte(text[from:], '\n'); end >= 0 {
@@ -95,16 +115,17 @@ func (s *Scanner) line(text string, w wrapping) {
 	if strings.IndexByte(text, '\x1b') >= 0 {
 		text = colourCode.ReplaceAllString(text, "")
 	}
-	if text != "" && text[0] != '{' {
+	if text != "" && !strings.HasPrefix(text, `{"`) {
 		text = strings.TrimLeft(text, "\x00")
 		if s.runtimeLine(text, w) {
 			return
 		}
+		text = retype(text)
 		if source, ok := sectionMarker(text); ok {
 			s.reader.Section(source)
 			return
 		}
-		if strings.Contains(text, "#012") {
+		if strings.Contains(text, "#012") && objectStart(text, 0, s.cues.next(text, 0).at) < 0 {
 			// rsyslog's newline. The prefix stands before the first line only.
 			first, rest, _ := strings.Cut(text, "#012")
 			s.records(first, w)
@@ -121,6 +142,12 @@ func (s *Scanner) records(text string, w wrapping) {
 	if strings.HasPrefix(text, `{"`) && text[len(text)-1] == '}' && s.wholeObject(text, w) {
 		return
 	}
+	if strings.HasPrefix(text, `["`) || strings.HasPrefix(text, `[{`) {
+		if end, whole := skipValue(text, 0, 1); whole && end == len(text) {
+			s.value(Value(text), w)
+			return
+		}
+	}
 	found := s.cues.next(text, 0)
 	if found.at < 0 {
 		s.withoutCue(text, w)
@@ -128,7 +155,8 @@ func (s *Scanner) records(text string, w wrapping) {
 	}
 	multiline := strings.IndexByte(text, '\n') >= 0
 	// Text before from belongs to earlier records. Up to searched it holds no object.
-	for from, searched := 0, 0; found.at >= 0; {
+	from, searched := 0, 0
+	for found.at >= 0 {
 		next := from
 		if open := objectStart(text, searched, found.at); open >= 0 {
 			next = open + s.object(text[open:], 1, s.prefix(text[from:open], w))
@@ -149,6 +177,14 @@ func (s *Scanner) records(text string, w wrapping) {
 			found = s.cues.next(text, next)
 		}
 	}
+	// Wrappers after the last cue may hold the rest of a line or of a record.
+	for s.wantsAny() && from > 0 {
+		open := objectStart(text, from, min(len(text), from+maxPrefix))
+		if open < 0 {
+			break
+		}
+		from = open + s.object(text[open:], 1, s.prefix(text[from:open], w))
+	}
 }
 
 // withoutCue handles a line that matters only as a piece, or as the rest of a record.
@@ -159,6 +195,10 @@ func (s *Scanner) withoutCue(text string, w wrapping) {
 		return
 	}
 	if !wanted {
+		return
+	}
+	if cell := s.last.cell; cell.separator != 0 && cell.depth == w.depth {
+		s.lines(cell.of(text), w)
 		return
 	}
 	// The line has the same prefix as the record's first, less any klog header.
@@ -186,7 +226,8 @@ func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
 	m.Cue, m.Before = cue, before
 	n := s.reader.Text(m)
 	if n > 0 {
-		s.last.member, s.last.before = w.member, before[max(0, len(before)-maxPrefix):]
+		s.last.member, s.last.column, s.last.cell = w.member, w.column, w.cell
+		s.last.before = before[max(0, len(before)-maxPrefix):]
 	}
 	return n
 }

@@ -11,6 +11,7 @@ var (
 	ownHead = regexp.MustCompile(`(?:(?:\x00 )?\b[CEWNID] \| [\w/.]+: |raft\x00 [A-Z]+: |` +
 		`\x00(?:\s+|#011)(?i:debug|info|warn|error)(?:\s+|#011)|\[\x00\] \[[A-Z]+\] )[^\x00]*$`)
 	grepLineNumber = regexp.MustCompile(`(^|\S[:-])\d+[:-](\D|$)`)
+	marginNumber   = regexp.MustCompile(`^ *\d+[\t ]`) // cat -n, and editors
 
 	kubectlPrefix = regexp.MustCompile(`\[pod/([\w.-]+)/([\w.-]+)\] [\x00\s]*$`)
 	syslogPrefix  = regexp.MustCompile(`\x00 +([\w.-]+) ([\w./-]+)(?:\[\d+\])?: [^\[]*$`)
@@ -31,6 +32,7 @@ func sourceOf(label string, alone bool) Source {
 	source := Source{}
 	if alone {
 		label = grepLineNumber.ReplaceAllString(label, "$1$2")
+		label = marginNumber.ReplaceAllString(label, "")
 		source.Label = strings.Trim(label, "\x00 \t")
 	}
 	if strings.HasSuffix(label, "plugin/kubernetes: ") {

@@ -57,7 +57,7 @@ type entry struct {
 func (p *Parser) Object(m *envelope.Message) bool {
 	e := entry{Message: m, fields: &m.Object, text: m.Text}
 	// Log stores rename the key when they parse a record.
-	msg := cmp.Or(m.Object.Get("msg"), m.Object.Get("message"))
+	msg := cmp.Or(m.Object.Get("msg"), m.Object.Get("message"), m.Object.Get("body"))
 	if rest := m.Object.Rest; msg == "" && rest.Key == "msg" {
 		msg = rest.Value
 	}
@@ -67,6 +67,12 @@ func (p *Parser) Object(m *envelope.Message) bool {
 	e.msg = msg.Text()
 	if strings.ContainsAny(e.msg, "{\t\n") && !strings.HasPrefix(e.msg, "published") {
 		return false // a wrapper around a record in text
+	}
+	// Datadog and OpenTelemetry keep the message, and move the other fields one level down.
+	if attributes := m.Object.Get("attributes"); attributes != "" {
+		if inner := attributes.Object(); inner.Get("caller") != "" && inner.Get("msg") == "" {
+			e.fields = inner
+		}
 	}
 	return p.entry(&e)
 }

@@ -74,8 +74,9 @@ func (p *Parser) trace(e *entry) bool {
 // traceName returns the record's number and, unless it is cut off, its operation.
 func traceName(e *entry, steps envelope.Value) (number int64, operation string, ok bool) {
 	if number, rest, ok := cutNumber(e.msg); ok {
-		operation, _, _ = strings.Cut(strings.TrimLeft(rest, " "), " ")
+		operation = strings.TrimSpace(rest)
 		if len(e.fields.Members) == 0 && !e.fields.Cut && e.Cue != "" {
+			operation, _, _ = strings.Cut(operation, " ")
 			// Other programs print "trace[1]" too. A fragment of etcd's goes on as etcd's do.
 			isStep := strings.HasPrefix(operation, "'")
 			return number, "", isStep || slices.ContainsFunc(operations[:], func(known string) bool {

@@ -10,6 +10,7 @@
 package kubetrace
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/envelope"
@@ -83,6 +84,11 @@ type Parser struct {
 	following int
 	// unfinished is the text of an item whose value holds newlines. It is empty in dialect A.
 	unfinished string
+	// header is the number of the last header. A line with another may be of a block that comes
+	// newest first, where an item's further lines precede it: they are kept in earlier, last first.
+	header   int64
+	reversed bool
+	earlier  []string
 }
 
 // Text parses the line that m.Text starts with, and returns its length, or 0.
@@ -108,14 +114,24 @@ func (p *Parser) Text(m *envelope.Message) int {
 	if m.Cue == cueDialectA && (line.at == unknown || !line.relative) {
 		return 0
 	}
+	open := line.at == unknown && (line.kind == stepLine || line.kind == nestedLine) && at+len(body) == len(m.Text)
+	if open && len(p.earlier) > 0 && p.Lines[len(p.Lines)-1].number == line.number {
+		slices.Reverse(p.earlier)
+		p.parseBody(&line, body+"\n"+strings.Join(p.earlier, "\n"))
+		open = false
+	}
 	p.add(line, m, m.Text[:at+n])
-	p.following, p.unfinished = 0, ""
+	p.following, p.unfinished, p.reversed, p.earlier = 0, "", false, nil
 	switch {
 	case m.Cue == cueDialectA:
 		p.following = maxFollowing
 		n += p.bareSteps(body[n:], m)
-	case line.at == unknown && (line.kind == stepLine || line.kind == nestedLine) && at+len(body) == len(m.Text):
+	case open:
 		p.following, p.unfinished = maxFollowing, body
+	case line.kind == headerLine:
+		p.header = line.number
+	case line.number != p.header:
+		p.following, p.reversed = maxFollowing, true
 	}
 	return at + n
 }
@@ -126,6 +142,15 @@ func (p *Parser) Wanting() bool { return p.following > 0 }
 // More takes a line that may continue the last.
 func (p *Parser) More(m *envelope.Message) {
 	p.following--
+	if p.reversed {
+		// The first to come is the item's last, which ends in its times.
+		if _, _, _, end := itemTail(m.Text); len(p.earlier) == 0 && end == 0 || len(m.Text) > maxBody {
+			p.following = 0
+		} else {
+			p.earlier = append(p.earlier, m.Text)
+		}
+		return
+	}
 	if p.unfinished == "" {
 		p.bareSteps(ownText(m.Text), m)
 		return
