@@ -106,7 +106,7 @@ func TestTextBuildsOneTree(t *testing.T) {
 }
 
 func FuzzLogTextStaysText(f *testing.F) {
-	for _, seed := range []string{attack, "", " ", "```", "`", `\`, "|", "<!--<script>", strings.Repeat("語", 200), strings.Repeat("a ", 200)} {
+	for _, seed := range []string{attack, "\x7f\U000e0001", "", " ", "```", "`", `\`, "|", "<!--<script>", strings.Repeat("語", 200), strings.Repeat("a ", 200)} {
 		f.Add(seed)
 	}
 	harmless := New(hostile("harmless"), defaults)

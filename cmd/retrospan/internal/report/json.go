@@ -1,13 +1,13 @@
 package report
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"time"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
@@ -153,19 +153,21 @@ func each[From, To any](items []From, convert func(From) To) []To {
 // escapeInvisible escapes what encoding/json lets through and a terminal would
 // act on: DEL, the C1 controls and direction overrides.
 func escapeInvisible(text []byte) []byte {
-	invisible := func(r rune) bool { return r > '~' && !unicode.IsGraphic(r) }
-	if !bytes.ContainsFunc(text, invisible) {
-		return text
-	}
-	var out bytes.Buffer
-	for _, r := range string(text) {
-		if !invisible(r) {
-			out.WriteRune(r)
+	var out []byte
+	copied := 0
+	for i, b := range text {
+		if b <= '~' || !utf8.RuneStart(b) {
 			continue
 		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
+		if r, n := utf8.DecodeRune(text[i:]); !unicode.IsGraphic(r) {
+			out, copied = append(out, text[copied:i]...), i+n
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
 		}
 	}
-	return out.Bytes()
+	if out == nil {
+		return text
+	}
+	return append(out, text[copied:]...)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
@@ -45,12 +46,11 @@ func New(bundle Bundle, options Options) *Summary {
 	if options.Locate == nil {
 		options.Locate = func(t *spans.Trace) (string, string) { return t.ID.String(), "" }
 	}
-	s := &Summary{
-		Totals:  Measure(bundle, options.RenewDeadline),
-		options: options,
-		bundle:  bundle,
-		steps:   bundle.StepTimes(),
-	}
+	s := &Summary{options: options, bundle: bundle}
+	var passes sync.WaitGroup // each is over every record
+	passes.Go(func() { s.steps = bundle.StepTimes() })
+	s.Totals = Measure(bundle, options.RenewDeadline)
+	passes.Wait()
 	if s.Slowest != nil {
 		s.slowest = newWaterfall(bundle.Trace(s.Slowest.Ref))
 	}
