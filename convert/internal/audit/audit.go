@@ -14,7 +14,7 @@ import (
 )
 
 // Cues mark the events that end a request.
-var Cues = []envelope.Cue{"ResponseComplete", `:"Panic"`}
+var Cues = []envelope.Cue{"ResponseComplete", `"stage":"Panic"`}
 
 // Slow is the length from which the apiserver itself takes a request for slow.
 const Slow = 500 * record.Millisecond

@@ -1,8 +1,13 @@
 package envelope
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// A Cue is a substring of five bytes or more that marks a line as worth parsing.
+// A Cue is a substring that marks a line as worth parsing. One of under ten bytes
+// does that only if it holds "[" or "<". Other short cues are found within the lines
+// that some other cue has marked.
 type Cue string
 
 // The cues that the scanner acts on itself.
@@ -25,30 +30,47 @@ var ownCues = []Cue{
 
 const (
 	gramLen   = 4
-	stride    = 3
+	stride    = 7
 	windowLen = gramLen + stride - 1
 	tableBits = 16
+	// rareBytes are few enough in logs to be searched for one by one.
+	rareBytes = "[<"
 )
 
-// Cues finds any of a set of substrings in one pass.
+// Cues finds any of a set of substrings.
 //
-// Most bytes of a big log hold no record, so this search sets the speed. It hashes
-// four bytes at every third position. Each cue has a window of six bytes, and
-// wherever the cue lies, one of that window's three four-byte grams is among those hashed.
+// Most bytes of a big log hold no record, so this search sets the speed. It hashes four
+// bytes at every seventh position: a long cue has a window of ten bytes, and wherever the
+// cue lies, one of that window's seven grams is among those hashed. A short cue is found
+// by one of its bytes, which the processor's vector instructions do quickly.
 type Cues struct {
-	bucket [1 << tableBits]uint8 // 1 + the index into grams, or 0
-	grams  [][]gram
+	bucket [1 << tableBits]uint8 // an index into grams, or 0
+	grams  [256][]gram
+	// anchors has the short cues, those with rare bytes first.
+	anchors []anchor
+	rare    int
+	buckets int
 }
 
+// A gram is a part of a cue, at an offset.
 type gram struct {
+	word   uint32
+	offset int
 	cue    Cue
-	offset int // of the gram in the cue; -1 when it starts one byte before
 	own    bool
+}
+
+type anchor struct {
+	char byte
+	cues []gram
 }
 
 // NewCues prepares the search for the cues of all parsers.
 func NewCues(cues ...Cue) *Cues {
-	c := new(Cues)
+	c := &Cues{rare: len(rareBytes)}
+	for _, char := range []byte(rareBytes) {
+		c.anchors = append(c.anchors, anchor{char: char})
+	}
 	for _, cue := range cues {
 		c.add(cue, false)
 	}
@@ -60,27 +82,25 @@ func NewCues(cues ...Cue) *Cues {
 
 func (c *Cues) add(cue Cue, own bool) {
 	if len(cue) < windowLen {
-		// The window takes in the byte before the cue, whatever it is.
-		c.grams = append(c.grams, []gram{{cue, -1, own}})
-		for before := byte(' '); before <= '~'; before++ {
-			if slot := &c.bucket[hash(string(before)+string(cue))]; *slot == 0 {
-				*slot = uint8(len(c.grams))
-			} else {
-				c.grams[*slot-1] = append(c.grams[*slot-1], gram{cue, -1, own})
-			}
+		offset := strings.IndexAny(string(cue), rareBytes)
+		if offset < 0 {
+			offset = max(0, strings.IndexFunc(string(cue), func(r rune) bool { return r < 'a' && r != ' ' }))
 		}
+		at := slices.IndexFunc(c.anchors, func(a anchor) bool { return a.char == cue[offset] })
+		if at < 0 {
+			at, c.anchors = len(c.anchors), append(c.anchors, anchor{char: cue[offset]})
+		}
+		c.anchors[at].cues = append(c.anchors[at].cues, gram{offset: offset, cue: cue, own: own})
+		return
 	}
 	first := rarestWindow(string(cue))
-	for offset := first; offset < first+stride && offset+gramLen <= len(cue); offset++ {
-		slot := &c.bucket[hash(string(cue[offset:]))]
-		if *slot == 0 {
-			c.grams = append(c.grams, nil)
-			*slot = uint8(len(c.grams))
+	for offset := first; offset < first+stride; offset++ {
+		g := gram{word(string(cue[offset:])), offset, cue, own}
+		bucket := &c.bucket[hash(g.word)]
+		if *bucket == 0 {
+			*bucket, c.buckets = uint8(c.buckets%255+1), c.buckets+1
 		}
-		c.grams[*slot-1] = append(c.grams[*slot-1], gram{cue, offset, own})
-	}
-	if len(c.grams) > 255 {
-		panic("envelope: too many cues")
+		c.grams[*bucket] = append(c.grams[*bucket], g)
 	}
 }
 
@@ -90,9 +110,9 @@ func rarestWindow(cue string) int {
 	best, bestScore := 0, -1
 	for at := 0; at+windowLen <= len(cue); at++ {
 		score := 0
-		for i, c := range []byte(cue[at : at+windowLen]) {
-			if (c < 'a' || c > 'z') && !strings.ContainsRune(`":,`, rune(c)) {
-				score += min(i+1, windowLen-i) // the middle is in all three grams
+		for offset := at; offset < at+stride; offset++ {
+			if strings.Trim(cue[offset:offset+gramLen], `abcdefghijklmnopqrstuvwxyz":,`) != "" {
+				score++
 			}
 		}
 		if score > bestScore {
@@ -102,11 +122,12 @@ func rarestWindow(cue string) int {
 	return best
 }
 
-func hash(s string) uint16 {
+func word(s string) uint32 {
 	_ = s[3]
-	word := uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
-	return uint16(word * 0x9E3779B1 >> (32 - tableBits))
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
 }
+
+func hash(word uint32) uint16 { return uint16(word * 0x9E3779B1 >> (32 - tableBits)) }
 
 // A hit is where a cue was found. at is -1 when there is none.
 type hit struct {
@@ -116,21 +137,63 @@ type hit struct {
 }
 
 // find returns the first cue in text that starts at or after from.
-func (c *Cues) find(text string, from int) hit {
-	const unrolled = 8 * stride
-	for at := from; at+gramLen <= len(text); {
-		for at+unrolled+gramLen <= len(text) {
-			s := text[at : at+unrolled+gramLen]
-			if c.bucket[hash(s)]|c.bucket[hash(s[3:])]|c.bucket[hash(s[6:])]|c.bucket[hash(s[9:])]|
-				c.bucket[hash(s[12:])]|c.bucket[hash(s[15:])]|c.bucket[hash(s[18:])]|c.bucket[hash(s[21:])] != 0 {
+func (c *Cues) find(text string, from int) hit { return c.search(text, from, c.anchors) }
+
+// findLine is find for a whole chunk. It leaves out the short cues that have no rare byte.
+func (c *Cues) findLine(text string, from int) hit { return c.search(text, from, c.anchors[:c.rare]) }
+
+// search looks at ever longer blocks, so that no pass runs far beyond the first hit.
+func (c *Cues) search(text string, from int, anchors []anchor) hit {
+	for start, size := from, 32*stride; start < len(text); start, size = start+size, min(2*size, 2048*stride) {
+		end := min(start+size, len(text))
+		found := c.findLong(text, from, start, end)
+		for i := range anchors {
+			if found.at >= 0 {
+				end = min(found.at+windowLen, len(text))
+			}
+			if short := anchors[i].find(text, from, start, end); short.at >= 0 && (found.at < 0 || short.at < found.at) {
+				found = short
+			}
+		}
+		if found.at >= 0 {
+			return found
+		}
+	}
+	return hit{at: -1}
+}
+
+func (a *anchor) find(text string, from, at, end int) hit {
+	for ; at < end; at++ {
+		next := strings.IndexByte(text[at:end], a.char)
+		if next < 0 {
+			break
+		}
+		at += next
+		for i := range a.cues {
+			if g := &a.cues[i]; g.matches(text, from, at) {
+				return hit{at - g.offset, g.cue, g.own}
+			}
+		}
+	}
+	return hit{at: -1}
+}
+
+func (c *Cues) findLong(text string, from, at, end int) hit {
+	const unrolled = 4 * stride
+	end = min(end, len(text)-gramLen+1)
+	for table := &c.bucket; at < end; {
+		for ; at+unrolled <= end; at += unrolled {
+			s := text[at : at+unrolled]
+			if table[hash(word(s))]|table[hash(word(s[stride:]))]|table[hash(word(s[2*stride:]))]|table[hash(word(s[3*stride:]))] != 0 {
 				break
 			}
-			at += unrolled
 		}
-		for end := min(at+unrolled, len(text)-gramLen+1); at < end; at += stride {
-			if bucket := c.bucket[hash(text[at:])]; bucket != 0 {
-				if found := c.confirm(bucket, text, from, at); found.at >= 0 {
-					return found
+		for stop := min(at+unrolled, end); at < stop; at += stride {
+			w := word(text[at:])
+			grams := c.grams[table[hash(w)]]
+			for i := range grams {
+				if g := &grams[i]; g.word == w && g.matches(text, from, at) {
+					return hit{at - g.offset, g.cue, g.own}
 				}
 			}
 		}
@@ -138,18 +201,14 @@ func (c *Cues) find(text string, from int) hit {
 	return hit{at: -1}
 }
 
-func (c *Cues) confirm(bucket uint8, text string, from, at int) hit {
-	for _, g := range c.grams[bucket-1] {
-		start := at - g.offset
-		if start < from || !strings.HasPrefix(text[start:], string(g.cue)) {
-			continue
-		}
-		// Of Docker's lines, only one that lacks its newline is a piece.
-		if g.cue != cueDockerLine || !strings.HasSuffix(text[:start], `\n`) {
-			return hit{start, g.cue, g.own}
-		}
+// matches reports whether the gram's cue is in text, given that the gram is at text[at].
+func (g *gram) matches(text string, from, at int) bool {
+	start := at - g.offset
+	if start < from || text[start] != g.cue[0] || !strings.HasPrefix(text[start:], string(g.cue)) {
+		return false
 	}
-	return hit{at: -1}
+	// Of Docker's lines, only one that lacks its newline is a piece.
+	return g.cue != cueDockerLine || !strings.HasSuffix(text[:start], `\n`)
 }
 
 // next returns the first of the parsers' cues at or after from.

@@ -19,14 +19,14 @@ const (
 	cueVersionField envelope.Cue = ` version="v1.`
 )
 
-// cueZap marks any line of zap's, whose time shows the zone of the process.
-const cueZap envelope.Cue = `"level":"`
+// zapLine starts any line of zap's, whose time shows the zone of the process.
+const zapLine = `{"level":"`
 
 var (
 	recordCues = sync.OnceValue(func() *envelope.Cues {
 		return envelope.NewCues(slices.Concat(kubetrace.Cues, etcdlog.Cues(), audit.Cues, []envelope.Cue{cueVersion, cueVersionField})...)
 	})
-	zapCues = sync.OnceValue(func() *envelope.Cues { return envelope.NewCues(cueZap) })
+	zapCues = sync.OnceValue(func() *envelope.Cues { return envelope.NewCues(`"level":"info"`, `"level":"warn"`, `"level":"error"`) })
 )
 
 // parsed is what one chunk holds.
@@ -73,7 +73,7 @@ func parseChunk(j job, excerpts bool) parsed {
 	p.scanner.Scan(j.chunk)
 	if len(p.kube.Lines) > 0 {
 		p.rest = kubetrace.Assemble(p.kube.Lines, &p.batch, false)
-		if strings.Contains(text, "{"+string(cueZap)) {
+		if strings.Contains(text, zapLine) {
 			section := p.section
 			p.section = nil
 			envelope.NewScanner(zapCues(), neighbours{p}).Scan(j.chunk)
