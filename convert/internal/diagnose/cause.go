@@ -23,19 +23,16 @@ type Finding struct {
 
 // IsRequest reports whether a client waited for this root by itself, and it is counted nowhere else.
 func IsRequest(root *record.Record) bool {
+	if root.Kind == record.Apply && root.Name == "lease_revoke" {
+		return false // with no RPC around it, it is etcd's own expiry of a lease
+	}
 	return root.Kind != record.Background && root.Op != record.OpReadLoop && !root.Is(record.Echo|record.Ambiguous)
 }
 
 // Causes returns a finding for each root. joined says whether the logs were compared
 // to find which belong to one cluster.
 func Causes(roots []*record.Record, joined bool) []Finding {
-	var background []*record.Record
-	for _, root := range roots {
-		if root.Kind == record.Background {
-			background = append(background, root)
-		}
-	}
-	d := doctor{background: record.NewTimeline(background), joined: joined}
+	d := doctor{background: backgroundOf(roots), joined: joined}
 	findings := make([]Finding, len(roots))
 	waits := map[int][]record.Interval{} // for etcd, by cluster
 	for i, root := range roots {
@@ -69,6 +66,16 @@ func Causes(roots []*record.Record, joined bool) []Finding {
 		}
 	}
 	return findings
+}
+
+func backgroundOf(roots []*record.Record) *record.Timeline {
+	var background []*record.Record
+	for _, root := range roots {
+		if root.Kind == record.Background {
+			background = append(background, root)
+		}
+	}
+	return record.NewTimeline(background)
 }
 
 type doctor struct {

@@ -47,10 +47,11 @@ func Stalls(roots []*record.Record, findings []Finding) []Stall {
 			first = end
 		}
 	}
+	background := backgroundOf(roots)
 	stalls := make([]Stall, len(runs))
 	ordered.Each(len(runs), func(first, end int) {
 		for i := first; i < end; i++ {
-			stalls[i] = describe(runs[i], findings)
+			stalls[i] = describe(runs[i], findings, background)
 		}
 	})
 	slices.SortStableFunc(stalls, func(a, b Stall) int { return cmp.Or(cmp.Compare(b.Duration(), a.Duration()), a.Start.Compare(b.Start)) })
@@ -81,7 +82,7 @@ func byFamily(roots []*record.Record, findings []Finding) [][]*record.Record {
 }
 
 // describe takes requests in order of start, and leaves them slowest first.
-func describe(requests []*record.Record, findings []Finding) Stall {
+func describe(requests []*record.Record, findings []Finding, background *record.Timeline) Stall {
 	stall := Stall{Slow: requests}
 	run := findings[requests[0].Index].Wait
 	for _, r := range requests {
@@ -92,22 +93,7 @@ func describe(requests []*record.Record, findings []Finding) Stall {
 	slices.SortStableFunc(requests, func(a, b *record.Record) int { return cmp.Compare(b.Duration(), a.Duration()) })
 
 	stall.Cause, stall.Confidence = verdict(requests, findings)
-	for _, r := range requests {
-		finding := &findings[r.Index]
-		if finding.Cause == stall.Cause && finding.Confidence == stall.Confidence && finding.Witness != nil &&
-			len(stall.Witnesses) < maxEvidence && !slices.Contains(stall.Witnesses, finding.Witness) {
-			stall.Witnesses = append(stall.Witnesses, finding.Witness)
-		}
-	}
-	background := func(r *record.Record) int {
-		if r.Kind == record.Background {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(stall.Witnesses, func(a, b *record.Record) int {
-		return cmp.Or(background(b)-background(a), cmp.Compare(b.Duration(), a.Duration()))
-	})
+	stall.Witnesses = witnesses(&stall.Stall, requests, findings, background)
 	for _, w := range stall.Witnesses {
 		during := aligned(w)
 		stall.Evidence = append(stall.Evidence, spans.Evidence{What: Title(w), Process: &w.Process().Process,
@@ -129,6 +115,38 @@ func describe(requests []*record.Record, findings []Finding) Stall {
 	slices.Sort(stall.Nodes)
 	stall.Reason = reason(&stall)
 	return stall
+}
+
+// witnesses returns the records that best show a stall's cause: background work first, then the longest.
+func witnesses(stall *spans.Stall, requests []*record.Record, findings []Finding, background *record.Timeline) (found []*record.Record) {
+	add := func(w *record.Record) {
+		if w != nil && len(found) < 4*maxEvidence && !slices.Contains(found, w) {
+			found = append(found, w)
+		}
+	}
+	for _, r := range requests {
+		finding := &findings[r.Index]
+		if finding.Cause != stall.Cause || finding.Confidence != stall.Confidence || slices.Contains(found, finding.Witness) {
+			continue
+		}
+		add(finding.Witness)
+		if w := finding.Witness; w != nil && w.Kind == record.Background {
+			// Members that share a disk, or an election, each log it.
+			for work := range background.Overlapping(aligned(w)) {
+				if work.Name == w.Name && work.Process().Cluster == w.Process().Cluster {
+					add(work)
+				}
+			}
+		}
+	}
+	rank := func(r *record.Record) int {
+		if r.Kind == record.Background {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(found, func(a, b *record.Record) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Duration(), a.Duration())) })
+	return found[:min(len(found), maxEvidence)]
 }
 
 // verdict takes the most specific cause that accounts for a fair part of the waiting.

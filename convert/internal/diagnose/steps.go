@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/retrospan/retrospan/convert/internal/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -16,13 +17,21 @@ type StepTime struct {
 	intervals []record.Interval
 }
 
-// StepTimes returns the time by innermost step, most wall time first. A record with
-// no step counts under its own name.
+// stepless names the time of a record that has no step.
+var stepless = [...]string{
+	record.Block: "(no step logged)", record.Audit: "(audit event only)", record.Trace: "(no step logged)",
+	record.RPC: "(call with no trace)", record.Apply: "(slow apply with no trace)",
+}
+
+// StepTimes returns the time by innermost step, most wall time first.
 func StepTimes(roots []*record.Record) []*StepTime {
 	var steps []*StepTime
 	byName := map[[2]string]*StepTime{}
 	add := func(r *record.Record, name string, start, end int64) {
 		process := r.Process()
+		if name == "" {
+			name = stepless[r.Kind]
+		}
 		key := [...]string{process.Service, name}
 		step := byName[key]
 		if step == nil {
@@ -32,12 +41,13 @@ func StepTimes(roots []*record.Record) []*StepTime {
 		step.Count, step.Longest = step.Count+1, max(step.Longest, end-start)
 		step.intervals = record.Extend(step.intervals, record.Interval{Start: start - process.Skew, End: end - process.Skew})
 	}
+	var inner, webhooks []record.Interval
 	visit := func(r *record.Record) {
 		if r.Kind == record.Apply && r.Parent != nil && r.Parent.Kind == record.Trace {
 			return
 		}
 		// A step that an inner record, or an earlier nested block, mostly fills is not the innermost.
-		var inner []record.Interval
+		inner, webhooks = inner[:0], webhooks[:0]
 		for child := range r.Children() {
 			if child.Kind != record.Apply || r.Kind != record.Trace {
 				start, end := child.Aligned()
@@ -45,8 +55,15 @@ func StepTimes(roots []*record.Record) []*StepTime {
 			}
 		}
 		if len(r.Items) == 0 && len(inner) == 0 {
-			add(r, Title(r), r.Start, r.End)
+			add(r, "", r.Start, r.End)
 		}
+		for i := range r.Items {
+			// An update's own step spans the webhook that it calls, though it is printed first.
+			if item := &r.Items[i]; item.Nested && kubetrace.RoleOf(item.Name) == kubetrace.Webhook && len(webhooks) < 32 {
+				webhooks = append(webhooks, record.Interval{Start: item.Start, End: item.End})
+			}
+		}
+		webhooks = record.Union(webhooks)
 		for i := 0; i < len(r.Items); i++ {
 			item := &r.Items[i]
 			interval := record.Interval{Start: item.Start, End: item.End}
@@ -56,6 +73,8 @@ func StepTimes(roots []*record.Record) []*StepTime {
 			name := item.Name
 			if item.Name == "Request completed" && item.Parent != record.Top {
 				name = r.Items[item.Parent].Name // says which webhook's
+			} else if !item.Nested && 2*record.Covered(webhooks, interval) >= interval.Length() {
+				continue
 			}
 			if add(r, name, item.Start, item.End); item.Parent != record.Top && len(inner) < 32 {
 				inner = append(inner, interval)
