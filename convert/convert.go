@@ -40,6 +40,10 @@ type Filter struct {
 	Services     []string      // keep traces with a span of one of these
 }
 
+func (f *Filter) keepsAll() bool {
+	return f.Since.IsZero() && f.Until.IsZero() && f.MinDuration == 0 && len(f.Services) == 0
+}
+
 func (f *Filter) keepsTimes(start, end time.Time) bool {
 	return !end.Before(f.Since) && (f.Until.IsZero() || !start.After(f.Until)) && end.Sub(start) >= f.MinDuration
 }
@@ -63,8 +67,10 @@ func Read(ctx context.Context, paths []string, options Options) (*Result, error)
 	}
 	r := &Result{roots: joined.Roots, findings: diagnose.Causes(joined.Roots, !options.NoJoin), filter: options.Filter}
 	r.builder = sync.OnceValue(func() *tree.Builder { return tree.NewBuilder(r.roots, r.findings) })
-	r.applyFilter()
-	r.Account = newAccount(logs, &joined, options.Timezone)
+	var counting sync.WaitGroup
+	counting.Go(func() { r.Account = newAccount(logs, &joined, options.Timezone) })
+	r.findStalls(r.applyFilter())
+	counting.Wait()
 	r.Account.Kept, r.Account.Filtered = len(r.kept), len(r.roots)-len(r.kept)
 	return r, ctx.Err()
 }

@@ -54,9 +54,12 @@ type Outline struct {
 	Object  string // the URL's path or the etcd key
 }
 
-// applyFilter picks the roots to keep, and finds the stalls among them.
-func (r *Result) applyFilter() {
-	var analysed []*record.Record
+// applyFilter picks the roots to keep, and returns those to look for stalls among.
+func (r *Result) applyFilter() (analysed []*record.Record) {
+	if r.filter.keepsAll() {
+		r.kept = r.roots
+		return r.roots
+	}
 	for _, root := range r.roots {
 		if !r.filter.keepsTimes(instant(root.Start), instant(root.End)) {
 			continue
@@ -73,6 +76,10 @@ func (r *Result) applyFilter() {
 			analysed = append(analysed, root)
 		}
 	}
+	return analysed
+}
+
+func (r *Result) findStalls(analysed []*record.Record) {
 	r.stalls = diagnose.Stalls(analysed, r.findings)
 	r.Stalls = make([]Stall, len(r.stalls))
 	for i, found := range r.stalls {

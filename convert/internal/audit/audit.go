@@ -58,7 +58,8 @@ func (p *Parser) Object(m *envelope.Message) bool {
 		return true
 	}
 
-	r := &record.Record{Kind: record.Audit, Start: start.Nanos, End: end.Nanos, Source: source, Line: int32(m.Line),
+	r := p.Batch.NewRecord()
+	*r = record.Record{Kind: record.Audit, Start: start.Nanos, End: end.Nanos, Source: source, Line: int32(m.Line),
 		Number: record.NoNumber, Name: p.Batch.Keep(cmp.Or(verb, "request")), Key: p.Batch.Keep(path), AuditID: p.Batch.Keep(id),
 		Op: operations[verb], Flags: record.Request}
 	if event.Cut {

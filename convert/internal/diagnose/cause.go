@@ -3,11 +3,14 @@
 package diagnose
 
 import (
+	"slices"
+
 	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/audit"
 	"github.com/retrospan/retrospan/convert/internal/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -32,29 +35,40 @@ func IsRequest(root *record.Record) bool {
 // Causes returns a finding for each root. joined says whether the logs were compared
 // to find which belong to one cluster.
 func Causes(roots []*record.Record, joined bool) []Finding {
-	d := doctor{background: backgroundOf(roots), joined: joined}
+	background := backgroundOf(roots)
 	findings := make([]Finding, len(roots))
-	waits := map[int][]record.Interval{} // for etcd, by cluster
-	for i, root := range roots {
-		switch {
-		case root.Kind == record.Background:
-			continue
-		case root.Kind.Etcd():
-			findings[i] = d.etcdCause(root, root, aligned(root))
-		default:
-			findings[i] = d.requestCause(root)
+	ordered.Each(len(roots), func(first, end int) {
+		d := doctor{background: background, joined: joined}
+		for i := first; i < end; i++ {
+			switch root := roots[i]; {
+			case root.Kind == record.Background:
+			case root.Kind.Etcd():
+				findings[i] = d.etcdCause(root, root, aligned(root))
+			default:
+				findings[i] = d.requestCause(root)
+			}
 		}
+	})
+	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Cause == spans.CauseUnknown }) {
+		(&doctor{background: background, joined: joined}).explainByOthers(roots, findings)
+	}
+	return findings
+}
+
+// explainByOthers is for requests that print no step, as one that timed out does. If
+// others waited for etcd all the while, it likely did too.
+func (d *doctor) explainByOthers(roots []*record.Record, findings []Finding) {
+	waits := map[int][]record.Interval{} // by cluster
+	for i, root := range roots {
 		cluster, wait := root.Process().Cluster, findings[i].Wait
 		if findings[i].Cause == spans.CauseEtcdElection {
 			wait = aligned(root) // lost writes time out together
 		}
 		// An etcd that no apiserver was found to use says nothing of the apiservers' requests.
-		if findings[i].Cause.Family() == spans.CauseEtcd && (cluster != 0 || !root.Kind.Etcd() || !joined) {
+		if findings[i].Cause.Family() == spans.CauseEtcd && (cluster != 0 || !root.Kind.Etcd() || !d.joined) {
 			waits[cluster] = record.Extend(waits[cluster], wait)
 		}
 	}
-
-	// A request that timed out prints no step. If others waited for etcd all the while, it likely did too.
 	for cluster := range waits {
 		waits[cluster] = record.Union(waits[cluster])
 	}
@@ -65,7 +79,6 @@ func Causes(roots []*record.Record, joined bool) []Finding {
 			findings[i].Confidence = spans.Likely
 		}
 	}
-	return findings
 }
 
 func backgroundOf(roots []*record.Record) *record.Timeline {

@@ -76,11 +76,13 @@ func counts(byName map[string]int) []spans.Count {
 }
 
 // Failed reports whether the log shows that a request failed. A failed etcd call that was tried again does not count.
-func Failed(root *record.Record) (failed bool) {
-	root.Walk(func(r *record.Record) {
-		failed = failed || r.Failure() != "" && r.Kind.Etcd() == root.Kind.Etcd()
-	})
-	return failed
+func Failed(root *record.Record) bool {
+	for child := range root.Children() {
+		if child.Kind.Etcd() == root.Kind.Etcd() && Failed(child) {
+			return true
+		}
+	}
+	return root.Failure() != ""
 }
 
 // Target returns what a record's URL or key names.
@@ -130,7 +132,7 @@ func Title(r *record.Record) string {
 		if !r.Is(record.Request) {
 			return operation
 		}
-		if resource := cmp.Or(r.Fields.Get("resource"), apipath.Parse(r.Key).Resource); resource != "" {
+		if resource := apipath.Parse(r.Key).Resource; resource != "" {
 			return operation + " " + resource
 		}
 		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.Key, "/"), "/"); first {

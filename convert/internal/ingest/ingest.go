@@ -108,7 +108,7 @@ func read(ctx context.Context, paths []string, options Options) *Logs {
 		return nil
 	}
 
-	batch := record.Batch{Excerpts: options.Excerpts}
+	batch := record.Batch{Store: new(record.Store), Excerpts: options.Excerpts}
 	for _, lines := range rests {
 		kubetrace.Assemble(oldestFileFirst(lines), &batch, true)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/etcdlog"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/ordered"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	logDelay = 500 * ms
 	// crowd is how many records near in time are tried for each.
 	crowd = 64
+	// spellRecords is how many records are paired at a time, if a pause lets them be parted.
+	spellRecords = 256
 )
 
 // assembleEtcd makes one tree of the records that a member wrote for one call, and
@@ -25,17 +28,58 @@ const (
 func assembleEtcd(records []*record.Record) (_ []*record.Record, drift *record.Record) {
 	var applies []*record.Record
 	for _, member := range record.ByProcess(records, func(r *record.Record) bool { return r.Kind.Etcd() }) {
-		var byKind [record.Mark + 1][]*record.Record
-		for _, r := range member {
-			byKind[r.Kind] = append(byKind[r.Kind], r)
+		var background, marks, loops []*record.Record
+		var spells [][]*record.Record
+		first, end := 0, int64(0)
+		for i, r := range member {
+			if i-first >= spellRecords && r.Start > end+logDelay {
+				spells, first = append(spells, member[first:i]), i
+			}
+			switch end = max(end, r.End); {
+			case r.Kind == record.Background:
+				background = append(background, r)
+			case r.Kind == record.Mark:
+				marks = append(marks, r)
+			case r.Op == record.OpReadLoop:
+				loops = append(loops, r)
+			case r.Number != record.NoNumber && r.Kind == record.Apply:
+				applies = append(applies, r)
+			}
 		}
-		encloseTraces(byKind[record.Trace], byKind[record.RPC])
-		mergeApplies(byKind[record.Apply], byKind[record.Trace], byKind[record.RPC])
-		drift = cmp.Or(drift, closeMarks(byKind[record.Mark], byKind[record.Background], byKind[record.Trace], member[len(member)-1].End))
-		applies = append(applies, byKind[record.Apply]...)
+		spells = append(spells, member[first:])
+		ordered.Each(len(spells), func(first, end int) {
+			var calls callRecords
+			for _, spell := range spells[first:end] {
+				calls.assemble(spell)
+			}
+		})
+		drift = cmp.Or(drift, closeMarks(marks, background, loops, end))
 	}
 	markEchoes(applies)
 	return slices.DeleteFunc(records, func(r *record.Record) bool { return r.Kind == record.Mark }), drift
+}
+
+// callRecords is the working memory for one spell: a member's records between two pauses.
+type callRecords struct {
+	traces, rpcs, applies []*record.Record
+	pairings              []pairing
+}
+
+func (c *callRecords) assemble(spell []*record.Record) {
+	c.traces, c.rpcs, c.applies = c.traces[:0], c.rpcs[:0], c.applies[:0]
+	for _, r := range spell {
+		switch r.Kind {
+		case record.Trace:
+			c.traces = append(c.traces, r)
+		case record.RPC:
+			c.rpcs = append(c.rpcs, r)
+		case record.Apply:
+			c.applies = append(c.applies, r)
+		default:
+		}
+	}
+	c.pairings = encloseTraces(c.traces, c.rpcs, c.pairings[:0])
+	c.pairings = mergeApplies(c.applies, c.traces, c.rpcs, c.pairings[:0])
 }
 
 // A pairing is a way to put inner under outer. The cheapest are made first, one to one.
@@ -71,15 +115,14 @@ func rounding(r *record.Record) int64 {
 // sameWork reports whether two of etcd's records may tell of one call.
 func sameWork(a, b *record.Record) bool {
 	// Bytes that are not UTF-8 are lost in a trace's key, and escaped in the others'.
-	if a.Key != b.Key && a.Key != "" && b.Key != "" && !strings.ContainsRune(a.Key+b.Key, '\uFFFD') {
+	if a.Key != b.Key && a.Key != "" && b.Key != "" && !strings.Contains(a.Key, "\uFFFD") && !strings.Contains(b.Key, "\uFFFD") {
 		return false
 	}
 	return a.Op == b.Op || a.Op == record.OpTxn && (b.Op.Writes() || b.Name == "transaction") || b.Op == record.OpTxn && a.Op.Writes()
 }
 
 // encloseTraces puts each trace under the request stats that enclose it and start nearest before it.
-func encloseTraces(traces, rpcs []*record.Record) {
-	var pairings []pairing
+func encloseTraces(traces, rpcs []*record.Record, pairings []pairing) []pairing {
 	adopt := func(rpc, trace *record.Record) {
 		rpc.Adopt(trace, record.Top, evidenceOf(rpc, trace))
 		trace.Key = cmp.Or(trace.Key, rpc.Key)
@@ -113,6 +156,7 @@ func encloseTraces(traces, rpcs []*record.Record) {
 		}
 	}
 	pairUp(pairings, adopt)
+	return pairings
 }
 
 func evidenceOf(a, b *record.Record) record.Evidence {
@@ -124,8 +168,7 @@ func evidenceOf(a, b *record.Record) record.Evidence {
 
 // mergeApplies adds each slow-apply warning to the trace that it repeats, or puts it
 // under the request stats of a call that left no trace.
-func mergeApplies(applies, traces, rpcs []*record.Record) {
-	var pairings []pairing
+func mergeApplies(applies, traces, rpcs []*record.Record, pairings []pairing) []pairing {
 	var byEnd []*record.Record
 	for _, apply := range applies {
 		if apply.Name == "range" {
@@ -137,7 +180,7 @@ func mergeApplies(applies, traces, rpcs []*record.Record) {
 					if abs(trace.Start-apply.Start) > handover {
 						break
 					}
-					if cost := abs(trace.Duration() - apply.Duration()); trace.Key == apply.Key && trace.Name == "range" && cost < logDelay {
+					if cost := abs(trace.Duration() - apply.Duration()); trace.Name == "range" && cost < logDelay && sameWork(trace, apply) && (trace.Key == "") == (apply.Key == "") {
 						pairings = append(pairings, pairing{cost + abs(trace.Start-apply.Start), trace, apply})
 					}
 				}
@@ -161,6 +204,7 @@ func mergeApplies(applies, traces, rpcs []*record.Record) {
 		call.Adopt(apply, record.Top, evidenceOf(call, apply))
 		call.Key = cmp.Or(call.Key, apply.Key)
 	})
+	return pairings
 }
 
 func writesByEnd(traces, rpcs []*record.Record) []*record.Record {
@@ -188,12 +232,12 @@ func applied(call, apply *record.Record) bool {
 func markEchoes(applies []*record.Record) {
 	counted := map[int64]bool{}
 	for _, apply := range applies {
-		if apply.Parent != nil && apply.Number != record.NoNumber {
+		if apply.Parent != nil {
 			counted[apply.Number] = true
 		}
 	}
 	for _, apply := range applies {
-		if apply.Parent != nil || apply.Number == record.NoNumber {
+		if apply.Parent != nil {
 			continue
 		}
 		// A request's id starts with the low 16 bits of the id of the member that was asked.

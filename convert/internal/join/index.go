@@ -76,10 +76,10 @@ func newCallIndex(records []*record.Record) *callIndex {
 	if !slices.ContainsFunc(records, isRequest) || !slices.ContainsFunc(records, isCall) {
 		return x
 	}
-	for _, r := range records {
-		if isRequest(r) {
-			x.addRequest(r)
-		}
+	roots := slices.DeleteFunc(slices.Clone(records), func(r *record.Record) bool { return !isRequest(r) })
+	x.requests = make([]request, 0, len(roots))
+	for _, root := range roots {
+		x.addRequest(root)
 	}
 	groups := record.ByProcess(records, isCall)
 	total := 0

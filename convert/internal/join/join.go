@@ -42,11 +42,17 @@ type Zone struct {
 // Join takes records in order of start, and uses their memory for its result.
 func Join(records []*record.Record, options Options) Result {
 	var result Result
+	var has [record.Mark + 1]int
+	for _, r := range records {
+		has[r.Kind]++
+	}
 	records, result.Drift = assembleEtcd(records)
-	if !options.EtcdOnly {
-		result.Zones = zonesFromAudit(records)
+	if !options.EtcdOnly && has[record.Block]+has[record.Audit] > 0 {
 		nestBlocks(records)
-		nestUnderAudit(records)
+		if has[record.Audit] > 0 {
+			result.Zones = zonesFromAudit(records)
+			nestUnderAudit(records)
+		}
 
 		calls := newCallIndex(records)
 		clocks := calls.estimateClocks()

@@ -11,10 +11,9 @@ import (
 // closeMarks turns each of a member's opening marks into background work that lasts to
 // the closing mark. Records that are left as marks are dropped by the caller.
 // It returns the first warning of clock drift.
-func closeMarks(marks, background, traces []*record.Record, logEnd int64) (drift *record.Record) {
+func closeMarks(marks, background, loops []*record.Record, logEnd int64) (drift *record.Record) {
 	open := map[string]*record.Record{}
 	retries := map[*record.Record]int{}
-	var loops []*record.Record
 	for _, mark := range marks {
 		begin := open[mark.Name]
 		switch {
@@ -23,9 +22,6 @@ func closeMarks(marks, background, traces []*record.Record, logEnd int64) (drift
 		case mark.Name == etcdlog.LeaderChanged:
 			mark.Kind = record.Background
 		case mark.Name == etcdlog.ReadIndexRetry:
-			if loops == nil {
-				loops = slices.DeleteFunc(slices.Clone(traces), func(r *record.Record) bool { return r.Op != record.OpReadLoop })
-			}
 			if at := record.Search(loops, mark.Start) - 1; at >= 0 && loops[at].End >= mark.Start {
 				retries[loops[at]]++
 			}

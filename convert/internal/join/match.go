@@ -2,12 +2,14 @@ package join
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/ordered"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 	// plausible is the chance from which a call that is not joined is a candidate.
 	plausible = 0.15
 	// batchRequests is how many requests are matched at once, if a pause lets them be parted.
-	batchRequests = 2000
+	batchRequests = 256
 )
 
 // match puts calls under the requests that made them.
@@ -28,23 +30,33 @@ const (
 //  3. The weights become chances, over all one-to-one matchings. A call is joined if its request's is high.
 //  4. A joined call's end predicts the start of the request's next, so the rest is matched again.
 func (x *callIndex) match(clocks []Clock) {
-	m := matcher{callIndex: x, clocks: map[*record.Process][]*Clock{}, callAt: make([]int32, len(x.calls))}
-	for i := range clocks {
-		m.clocks[clocks[i].APIServer] = append(m.clocks[clocks[i].APIServer], &clocks[i])
+	byAPIServer := map[*record.Process][]*Clock{}
+	// No call is offered to two batches if they are further apart than the clocks can be.
+	least, most, spread := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
+	for i, clock := range clocks {
+		byAPIServer[clock.APIServer] = append(byAPIServer[clock.APIServer], &clocks[i])
+		least, most, spread = min(least, clock.Offset), max(most, clock.Offset), max(spread, clock.Spread)
 	}
-	var batch []*request
+	var batches [][]*request
 	end := int64(0)
 	for i := range x.requests {
 		q := &x.requests[i]
-		if len(batch) >= batchRequests && q.root.Start > end+record.Second {
-			m.matchBatch(batch)
-			batch = batch[:0]
+		if len(byAPIServer[q.handler.Process()]) == 0 {
+			continue
 		}
-		if len(m.clocks[q.handler.Process()]) > 0 {
-			batch, end = append(batch, q), max(end, q.root.End)
+		if last := len(batches) - 1; last < 0 || len(batches[last]) >= batchRequests && q.root.Start-end > record.Second+most-least+10*spread {
+			batches = append(batches, nil)
 		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], q)
+		end = max(end, q.root.End, q.handler.End)
 	}
-	m.matchBatch(batch)
+	callAt := make([]int32, len(x.calls))
+	ordered.Each(len(batches), func(first, end int) {
+		m := matcher{callIndex: x, clocks: byAPIServer, callAt: callAt}
+		for _, batch := range batches[first:end] {
+			m.matchBatch(batch)
+		}
+	})
 }
 
 type matcher struct {
@@ -149,7 +161,7 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		if c.Start-clock.Offset > s.end {
 			return
 		}
-		if c.Parent != nil || c.Start-clock.Offset < s.start-2*ms-5*max(clock.Spread, ms) {
+		if c.Start-clock.Offset < s.start-2*ms-5*max(clock.Spread, ms) || c.Parent != nil {
 			continue
 		}
 		weight := likelihood(c)

@@ -60,9 +60,6 @@ func nestUnderAudit(records []*record.Record) {
 			withoutID = append(withoutID, r)
 		}
 	}
-	if len(events) == 0 {
-		return
-	}
 	nestByAuditID(events, withID)
 	nestByTime(events, withoutID, func(event, block *record.Record) (record.Evidence, bool) {
 		nodes := [...]string{event.Process().Node, block.Process().Node}
@@ -212,9 +209,6 @@ func typeFits(goType string, target apipath.Target) bool {
 // zonesFromAudit corrects the zone of blocks by their audit events, whose times are in UTC.
 func zonesFromAudit(records []*record.Record) (zones []Zone) {
 	events := slices.DeleteFunc(slices.Clone(records), func(r *record.Record) bool { return r.Kind != record.Audit })
-	if len(events) == 0 {
-		return nil
-	}
 	index := byAuditID(events)
 	zoneless := func(r *record.Record) bool {
 		return r.Kind == record.Block && r.Is(record.LocalTime) && r.Process().ZoneAssumed

@@ -2,9 +2,7 @@ package record
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"iter"
-	"strings"
 )
 
 // Fields are logged names and values, packed into one string as length, name,
@@ -51,6 +49,13 @@ func pack(buf []byte, text string) []byte {
 }
 
 func unpack(packed string) (text, rest string) {
+	if n := int(packed[0]) + 1; n <= 0x80 {
+		return packed[1:n], packed[n:]
+	}
+	return unpackLong(packed)
+}
+
+func unpackLong(packed string) (text, rest string) {
 	length, at := 0, 0
 	for shift := 0; ; shift += 7 {
 		b := packed[at]
@@ -59,49 +64,4 @@ func unpack(packed string) (text, rest string) {
 			return packed[at : at+length], packed[at+length:]
 		}
 	}
-}
-
-// MaxValue caps a kept name, key or value. It is above what a span can carry,
-// so that the span still says that it was cut.
-const MaxValue = 4096
-
-// A Store copies text out of a log line for keeping, and shares text that
-// repeats. It forgets rather than grows. It is not safe for concurrent use.
-type Store struct {
-	recent [1 << 14]string
-	fields []byte
-}
-
-var storeSeed = maphash.MakeSeed()
-
-// Keep returns text, without holding on to the line that it is a part of.
-func (s *Store) Keep(text string) string {
-	if text == "" {
-		return ""
-	}
-	text = text[:min(len(text), MaxValue)]
-	slot := &s.recent[maphash.String(storeSeed, text)%uint64(len(s.recent))]
-	if *slot != text {
-		*slot = strings.Clone(text)
-	}
-	return *slot
-}
-
-// Add adds a field to the set that [Store.Fields] returns next.
-func (s *Store) Add(name, value string) {
-	s.fields = pack(pack(s.fields, name), value[:min(len(value), MaxValue)])
-}
-
-// Fields returns the fields added since the last call.
-func (s *Store) Fields() Fields {
-	packed := s.fields
-	s.fields = s.fields[:0]
-	if len(packed) == 0 {
-		return ""
-	}
-	slot := &s.recent[maphash.Bytes(storeSeed, packed)%uint64(len(s.recent))]
-	if *slot != string(packed) {
-		*slot = string(packed)
-	}
-	return Fields(*slot)
 }

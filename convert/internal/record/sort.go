@@ -8,23 +8,42 @@ import (
 // Sort puts records in order of start, and keeps the order of those that tie.
 func Sort(records []*Record) {
 	// Sorting keys, not pointers, spares a cache miss at each comparison.
-	type key struct {
-		start int64
-		index int
-	}
-	keys := make([]key, len(records))
+	keys := make([]sortKey, len(records))
 	for i, r := range records {
-		keys[i] = key{r.Start, i}
+		keys[i] = sortKey{r.Start, i}
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return a.index - b.index
-	})
+	mergeSort(keys, make([]sortKey, len(keys)/2+1))
 	unsorted := slices.Clone(records)
 	for i, k := range keys {
 		records[i] = unsorted[k.index]
+	}
+}
+
+type sortKey struct {
+	start int64
+	index int
+}
+
+// mergeSort does next to no work where keys are in order already. A log is, but for
+// its stalls, which makes this several times as fast as the library's sorts.
+func mergeSort(keys, spare []sortKey) {
+	if len(keys) < 2 {
+		return
+	}
+	middle := len(keys) / 2
+	mergeSort(keys[:middle], spare)
+	mergeSort(keys[middle:], spare)
+	to := middle
+	for to > 0 && keys[to-1].start > keys[middle].start {
+		to--
+	}
+	left := spare[:copy(spare, keys[to:middle])]
+	for right := middle; len(left) > 0; to++ {
+		if right < len(keys) && keys[right].start < left[0].start {
+			keys[to], right = keys[right], right+1
+		} else {
+			keys[to], left = left[0], left[1:]
+		}
 	}
 }
 

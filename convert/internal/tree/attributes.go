@@ -28,12 +28,8 @@ func addRepeat(span *spans.Span, apply *record.Record) {
 	span.Error = cmp.Or(apply.Failure(), span.Error)
 }
 
-func recordAttributes(r *record.Record, title string, finding *diagnose.Finding) []attribute.KeyValue {
-	room := 14
-	if r.Is(record.Request) {
-		room = 24
-	}
-	attrs := append(make([]attribute.KeyValue, 0, room), spans.LogFileKey.String(r.Source.File), spans.LogLineKey.Int(int(r.Line)))
+func appendRecord(attrs []attribute.KeyValue, r *record.Record, title string, finding *diagnose.Finding) []attribute.KeyValue {
+	attrs = append(attrs, spans.LogFileKey.String(r.Source.File), spans.LogLineKey.Int(int(r.Line)))
 	if r.Number != record.NoNumber && (r.Kind == record.Block || r.Kind == record.Trace) {
 		attrs = append(attrs, spans.LogIDKey.String(strconv.FormatInt(r.Number, 10)))
 	}
@@ -102,13 +98,13 @@ func recordTiming(r *record.Record) string {
 	case r.Kind == record.Apply, r.Kind == record.Background:
 		return "ends when it was logged"
 	case r.Kind == record.Block && r.Is(record.LocalTime) && !r.Is(record.StartInMs):
-		return "starts at its log stamp less its total, within the header's millisecond"
+		return "starts at its log stamp less its total"
 	}
 	return ""
 }
 
 var itemTimings = [...]string{
-	record.LaidOut:     "length as logged; laid out from the record's start, after the steps before it",
+	record.LaidOut:     "laid out from the record's start",
 	record.AtLastChild: "ends with its last step",
 	record.AtNextItem:  "ends where the next step or block starts",
 	record.AtOuterStep: "ends with the step that it ran in",
@@ -117,11 +113,7 @@ var itemTimings = [...]string{
 	record.SecondsLost: "its clock has no seconds; the first that fit were taken",
 }
 
-func itemAttributes(r *record.Record, item *record.Item) []attribute.KeyValue {
-	var attrs []attribute.KeyValue
-	if item.Fields != "" {
-		attrs = make([]attribute.KeyValue, 0, 8)
-	}
+func appendItem(attrs []attribute.KeyValue, r *record.Record, item *record.Item) []attribute.KeyValue {
 	if item.Timing != record.Printed {
 		attrs = append(attrs, spans.TimingKey.String(itemTimings[item.Timing]))
 	}

@@ -16,10 +16,11 @@ const maxLinks = 8
 // loops and background work, in that order, so building a target never comes back here.
 func (b *Builder) linkTo(r *record.Record) spans.Link {
 	root := r.Root()
-	if b.ids[root.Index].Load() == nil {
-		b.Trace(root)
+	if id := &b.ids[root.Index]; id.state.Load() == stored {
+		return id.link
 	}
-	return *b.ids[root.Index].Load()
+	t := b.Trace(root)
+	return spans.Link{TraceID: t.ID, SpanID: t.Root.ID}
 }
 
 // addLinks links a record's waits to the work that they waited for, and its steps to

@@ -21,12 +21,19 @@ type Builder struct {
 	// shared is each member's read loops and background work, which waits link to.
 	shared map[*record.Process]*record.Timeline
 	// ids remembers where a link to each root points, so that a target is built once.
-	ids []atomic.Pointer[spans.Link]
+	ids []rootID
 }
+
+type rootID struct {
+	state atomic.Uint32
+	link  spans.Link
+}
+
+const unbuilt, storing, stored = 0, 1, 2
 
 // NewBuilder takes all the roots, and a finding for each.
 func NewBuilder(roots []*record.Record, findings []diagnose.Finding) *Builder {
-	b := &Builder{findings: findings, shared: map[*record.Process]*record.Timeline{}, ids: make([]atomic.Pointer[spans.Link], len(roots))}
+	b := &Builder{findings: findings, shared: map[*record.Process]*record.Timeline{}, ids: make([]rootID, len(roots))}
 	for _, work := range record.ByProcess(roots, func(r *record.Record) bool { return r.Kind == record.Background || r.Op == record.OpReadLoop }) {
 		b.shared[work[0].Process()] = record.NewTimeline(work)
 	}
@@ -35,9 +42,14 @@ func NewBuilder(roots []*record.Record, findings []diagnose.Finding) *Builder {
 
 // Trace builds and seals the trace of a root.
 func (b *Builder) Trace(root *record.Record) *spans.Trace {
-	t := &spans.Trace{Root: b.recordSpan(root, &b.findings[root.Index])}
+	memory := arenas.Get().(*arena)
+	defer arenas.Put(memory)
+	t := &spans.Trace{Root: b.recordSpan(root, &b.findings[root.Index], memory)}
 	t.Seal()
-	b.ids[root.Index].Store(&spans.Link{TraceID: t.ID, SpanID: t.Root.ID})
+	if id := &b.ids[root.Index]; id.state.CompareAndSwap(unbuilt, storing) {
+		id.link = spans.Link{TraceID: t.ID, SpanID: t.Root.ID}
+		id.state.Store(stored)
+	}
 	return t
 }
 
@@ -52,20 +64,30 @@ func KindOf(r *record.Record) spans.Kind {
 func instant(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 
 // recordSpan builds a record's top span, its items and the records below it.
-func (b *Builder) recordSpan(r *record.Record, finding *diagnose.Finding) *spans.Span {
+func (b *Builder) recordSpan(r *record.Record, finding *diagnose.Finding, memory *arena) *spans.Span {
 	// One allocation holds the record's span and its items', so that an item's index is its place.
 	all := make([]spans.Span, 1+len(r.Items))
 	top := &all[0]
 	*top = spans.Span{Name: diagnose.Title(r), Kind: KindOf(r), SpanKind: spanKind(r), Start: instant(r.Start), End: instant(r.End),
 		Process: &r.Process().Process, Error: r.Failure()}
-	top.Attributes = recordAttributes(r, top.Name, finding)
+	top.Attributes = appendRecord(memory.open(), r, top.Name, finding)
+	for child := range r.Children() {
+		if repeats(child) {
+			addRepeat(top, child)
+		}
+	}
+	top.Attributes = memory.close(top.Attributes, 0)
 	if r.Rare != nil {
 		top.Excerpt = r.Rare.Excerpt
+	}
+	linkRoom := 0
+	if r.Kind == record.Trace {
+		linkRoom = 1
 	}
 	for i := range r.Items {
 		item, span := &r.Items[i], &all[1+i]
 		*span = spans.Span{Name: item.Name, Kind: spans.KindStep, SpanKind: trace.SpanKindInternal, Start: instant(item.Start), End: instant(item.End), Process: top.Process}
-		span.Attributes = itemAttributes(r, item)
+		span.Attributes = memory.close(appendItem(memory.open(), r, item), linkRoom)
 		if item.Nested {
 			span.Kind = spans.KindNested
 		}
@@ -78,11 +100,10 @@ func (b *Builder) recordSpan(r *record.Record, finding *diagnose.Finding) *spans
 
 	var skews map[*spans.Span]time.Duration
 	for child := range r.Children() {
-		if child.Kind == record.Apply && r.Kind == record.Trace {
-			addRepeat(top, child)
+		if repeats(child) {
 			continue
 		}
-		span, parent := b.recordSpan(child, finding), &all[1+child.Under]
+		span, parent := b.recordSpan(child, finding, memory), &all[1+child.Under]
 		parent.Children = append(parent.Children, span)
 		if skew := child.Process().Skew - r.Process().Skew; skew != 0 {
 			if skews == nil {
@@ -103,6 +124,9 @@ func (b *Builder) recordSpan(r *record.Record, finding *diagnose.Finding) *spans
 	b.addLinks(r, all)
 	return top
 }
+
+// repeats reports whether a record is a slow-apply warning that adds to its trace's span.
+func repeats(r *record.Record) bool { return r.Kind == record.Apply && r.Parent.Kind == record.Trace }
 
 func sortByStart(children []*spans.Span) {
 	slices.SortStableFunc(children, func(a, b *spans.Span) int { return a.Start.Compare(b.Start) })
