@@ -36,6 +36,9 @@ func unwrapHardWraps(text string) string {
 		}
 		out.WriteString(line)
 		owed, previous = owed+1, utf8.RuneCountInString(line)
+		if out.Len() == len(line) && previous < width && !starts.has(line) && unfinished(line) {
+			previous = width // the first line has lost its start
+		}
 	}
 	out.WriteString(strings.Repeat("\n", owed))
 	return out.String()
@@ -68,7 +71,7 @@ func wrapWidth(text string) (int, lineStarts) {
 		if previous == width && i > 0 {
 			broken = append(broken, line)
 			mended = mended || unfinished(lines[i-1]) && !unfinished(lines[i-1]+line) && !starts.has(line)
-		} else if previous < width-2 && line != "" && !starts.has(line) {
+		} else if i > 0 && previous < width-2 && line != "" && !starts.has(line) {
 			starts = append(starts, startShape(line))
 		}
 		if previous = utf8.RuneCountInString(line[:min(len(line), 4*maxWrap)]); previous > width+2 {
@@ -101,6 +104,7 @@ type lineStarts []string
 
 func (s lineStarts) has(line string) bool {
 	return line == "" || strings.HasPrefix(line, "Trace[") || strings.HasPrefix(line, `{"level"`) ||
+		strings.Contains(line, " stderr F ") || strings.Contains(line, string(cueStderrPiece)) ||
 		NextKlogHeader(line[:min(len(line), 32)]) == 0 || slices.Contains(s, startShape(line))
 }
 

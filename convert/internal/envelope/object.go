@@ -172,8 +172,9 @@ func (s *Scanner) value(value Value, w wrapping) {
 			}
 		}
 		cued := s.cues.find(string(element), 0).at >= 0
-		// Only the column that held a record's start can hold its rest.
-		if row && !cued && len(s.pieces) == 0 && !s.everyLine && element.IsString() && w.column != s.last.column {
+		// Only the member and column that held a record's start can hold its rest.
+		elsewhere := w.member != s.last.member || row && w.column != s.last.column
+		if !cued && elsewhere && element.IsString() && len(s.pieces) == 0 && !s.everyLine {
 			return
 		}
 		if (cued || s.wantsAny()) && !s.repeats(element, w) {

@@ -25,8 +25,8 @@ var dockerLineEnd = regexp.MustCompile(`\\n\\*"+\s*,(?:\s|\\+[nt])*\\*"+$`)
 // a formatter or another wrapper has respelled them.
 func dockerStyle(text string) (newlines, respelled bool) {
 	head := text[:min(len(text), 64<<10)]
-	if strings.Contains(head, `\n","stream"`) {
-		return true, false
+	if at := strings.Index(head, `\n","stream"`); at > 0 {
+		return true, head[at-1] == '\\'
 	}
 	for range 256 {
 		at := strings.Index(head, `"stream`)
@@ -53,6 +53,7 @@ func (s *Scanner) runtimeLine(text string, w wrapping) bool {
 	if stream != "stderr" && stream != "stdout" || tag != "F" && tag != "P" {
 		return false
 	}
+	w.runtime = true
 	s.rejoin(stream, rest, tag == "P", s.prefix(text[:at+1+len(stream)], w))
 	return true
 }
@@ -79,6 +80,11 @@ func (s *Scanner) rejoin(stream, text string, partial bool, w wrapping) {
 	at := slices.IndexFunc(s.pieces, func(p piece) bool {
 		return p.stream == stream && p.first.depth == w.depth && p.first.source == w.source
 	})
+	// A file's first line may have lost the start of its prefix.
+	if at < 0 && len(s.pieces) > 0 && w.line == 2 && s.pieces[0].stream == stream &&
+		(w.source.Label == "" || strings.HasSuffix(w.source.Label, s.pieces[0].first.source.Label)) {
+		at, s.pieces[0].first.source = 0, w.source
+	}
 	switch {
 	case at >= 0 && partial:
 		s.pieces[at].text = append(s.pieces[at].text, text...)

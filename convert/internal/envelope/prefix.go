@@ -98,7 +98,7 @@ func isRunnerStamp(text string, at, n int) bool {
 		// A runtime drops trailing zeros, and so prints seven digits now and then.
 		return strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " std")
 	case n == len("2006-01-02T15:04:05.000Z"): // Jenkins
-		return at == 1 && text[0] == '[' && strings.HasPrefix(after, "] ")
+		return (at == 0 || text[:at] == "[") && strings.HasPrefix(after, "] ")
 	}
 	return len(after) >= len(" 01O") && after[0] == ' ' && logtime.Digits(after[1:3]) >= 0 && (after[3] == 'O' || after[3] == 'E') // GitLab
 }

@@ -48,8 +48,10 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 		return start + n
 	}
 	if w.stamp.Quality != logtime.Instant {
-		// A table's time may be in a later column.
-		w.stamp = s.prefix(text[start+n:min(len(text), start+n+maxPrefix)], w).stamp
+		// A table's time may be in a later column. What is left of JSON has the next entry's.
+		if rest := text[start+n : min(len(text), start+n+maxPrefix)]; !strings.ContainsAny(rest, "{}[]") && !strings.Contains(rest, `":`) {
+			w.stamp = s.prefix(rest, w).stamp
+		}
 	}
 	if open >= 0 && start > 1 && start < maxQuoteSearch && text[start+n-1] == '"' {
 		w.cell = cellAfter(text[:start-1], w.depth)

@@ -27,10 +27,36 @@ func retype(text string) string {
 	if quote := strings.IndexByte(text, '\''); quote > 0 {
 		before := text[:quote+1]
 		if strings.IndexByte(before, '"') < 0 && pythonStart.MatchString(before[max(0, quote-3):]) {
-			text = fromPython(text)
+			return fromPython(text)
 		}
 	}
 	return text
+}
+
+// fromCutPython respells a Python value whose start is cut off, most likely inside a string.
+func fromCutPython(text string) string {
+	if !pythonEnd.MatchString(text[max(0, len(text)-8):]) {
+		return text
+	}
+	if !opensString.MatchString(text[:min(len(text), maxPrefix)]) {
+		text = "'" + text
+	}
+	return fromPython(text)
+}
+
+var (
+	pythonEnd   = regexp.MustCompile(`'[\]}][\]})]*$`)
+	opensString = regexp.MustCompile(`^(?:[^'"]*[{\[]|[\d:, ]*)'[^:,\]]`)
+)
+
+// unquote takes "> " off the lines of a reply that quotes indented JSON. Before a
+// record of one line it is a prefix like any other.
+func unquote(text string) string {
+	head := text[:min(len(text), 4<<10)]
+	if !strings.HasPrefix(head, "> {") && !strings.Contains(head, "\n> {") || !strings.Contains(head, "\n>  ") {
+		return text
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(text, "> "), "\n> ", "\n")
 }
 
 // pythonStart matches the opening of a dict, a list or a bytes value as repr prints it.

@@ -32,24 +32,26 @@ type Scanner struct {
 	}
 	// last is how the last text message was wrapped, for the lines that continue it.
 	last struct {
-		member string
-		column int
-		cell   cell
-		before string
+		member  string
+		column  int
+		cell    cell
+		runtime bool
+		before  string
 	}
 }
 
 // wrapping is what the layers around a text have said so far.
 type wrapping struct {
-	line   int
-	depth  int
-	source Source
-	stamp  logtime.Stamp
-	clock  logtime.Stamp
-	klog   bool
-	member string // the key of the innermost JSON string
-	column int    // its place in the innermost array
-	cell   cell   // the innermost quoted cell
+	line    int
+	depth   int
+	source  Source
+	stamp   logtime.Stamp
+	clock   logtime.Stamp
+	klog    bool
+	runtime bool   // it came in a CRI line
+	member  string // the key of the innermost JSON string
+	column  int    // its place in the innermost array
+	cell    cell   // the innermost quoted cell
 }
 
 // NewScanner returns a scanner that looks for cues.
@@ -59,13 +61,13 @@ func NewScanner(cues *Cues, reader Reader) *Scanner {
 
 // Scan reads one chunk. It keeps no reference to the chunk's memory.
 func (s *Scanner) Scan(chunk Chunk) {
-	text := unwrapHardWraps(chunk.Text())
+	text := unwrapHardWraps(unquote(chunk.Text()))
 	s.dockerNewlines, s.everyLine = dockerStyle(text)
 	line, counted := chunk.Line, 0
 	for done := 0; done < len(text); {
 		start := done
 		if !s.wantsAny() {
-			found := s.cues.find(text, done)
+			found := s.cues.findLine(text, done)
 			if found.at < 0 {
 				break
 			}
@@ -111,12 +113,15 @@ var colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
 
 // line takes the whole-line wrappers off one line.
 func (s *Scanner) line(text string, w wrapping) {
-	text = strings.TrimSuffix(text, "\r")
+	text = strings.TrimSuffix(strings.TrimSuffix(text, "\uFFFD"), "\r") // U+FFFD: cut inside a character
 	if strings.IndexByte(text, '\x1b') >= 0 {
 		text = colourCode.ReplaceAllString(text, "")
 	}
 	if text != "" && !strings.HasPrefix(text, `{"`) {
 		text = strings.TrimLeft(text, "\x00")
+		if w.line == 1 && w.depth == 0 {
+			text = fromCutPython(text)
+		}
 		if s.runtimeLine(text, w) {
 			return
 		}
@@ -201,6 +206,9 @@ func (s *Scanner) withoutCue(text string, w wrapping) {
 		s.lines(cell.of(text), w)
 		return
 	}
+	if w.runtime && !s.last.runtime {
+		return // the last line had lost its head, and may have been a piece
+	}
 	// The line has the same prefix as the record's first, less any klog header.
 	lead := s.last.before
 	if at := NextKlogHeader(lead); at >= 0 {
@@ -227,7 +235,7 @@ func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
 	n := s.reader.Text(m)
 	if n > 0 {
 		s.last.member, s.last.column, s.last.cell = w.member, w.column, w.cell
-		s.last.before = before[max(0, len(before)-maxPrefix):]
+		s.last.runtime, s.last.before = w.runtime, before[max(0, len(before)-maxPrefix):]
 	}
 	return n
 }

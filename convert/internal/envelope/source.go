@@ -10,7 +10,7 @@ var (
 	// The heads that etcd's own loggers print: capnslog, raft's, zap's console and PD's.
 	ownHead = regexp.MustCompile(`(?:(?:\x00 )?\b[CEWNID] \| [\w/.]+: |raft\x00 [A-Z]+: |` +
 		`\x00(?:\s+|#011)(?i:debug|info|warn|error)(?:\s+|#011)|\[\x00\] \[[A-Z]+\] )[^\x00]*$`)
-	grepLineNumber = regexp.MustCompile(`(^|\S[:-])\d+[:-](\D|$)`)
+	grepLineNumber = regexp.MustCompile(`(^|\S[:-])\d+[:-](\D|\d+\.|$)`)
 	marginNumber   = regexp.MustCompile(`^ *\d+[\t ]`) // cat -n, and editors
 
 	kubectlPrefix = regexp.MustCompile(`\[pod/([\w.-]+)/([\w.-]+)\] [\x00\s]*$`)
@@ -25,6 +25,9 @@ var (
 	dumpMarker = regexp.MustCompile(`==== (START|END) logs for container (\S+) of pod (\S+)/(\S+) ====`)
 )
 
+// labelEdges say nothing of a writer: times, spaces, and the punctuation of a cut wrapper.
+const labelEdges = "\x00 \t\",[]{}"
+
 // sourceOf reads a prefix's label. Unless the prefix is alone, the label may start
 // with the text of other lines, and only shapes that text does not have are trusted.
 func sourceOf(label string, alone bool) Source {
@@ -33,11 +36,11 @@ func sourceOf(label string, alone bool) Source {
 	if alone {
 		label = grepLineNumber.ReplaceAllString(label, "$1$2")
 		label = marginNumber.ReplaceAllString(label, "")
-		source.Label = strings.Trim(label, "\x00 \t")
+		source.Label = strings.Trim(label, labelEdges)
 	}
 	if strings.HasSuffix(label, "plugin/kubernetes: ") {
 		label = label[:max(0, strings.LastIndex(label, "[INFO]"))]
-		source.Program, source.Label = "coredns", strings.Trim(label, "\x00 \t")
+		source.Program, source.Label = "coredns", strings.Trim(label, labelEdges)
 	}
 	if m := kubectlPrefix.FindStringSubmatch(label); m != nil {
 		source.Pod, source.Container, source.Label = m[1], m[2], m[1]+"/"+m[2]

@@ -23,6 +23,8 @@ const (
 // Cues returns what marks the lines that a [Parser] reads.
 func Cues() []envelope.Cue {
 	cues := []envelope.Cue{cueTrace, cueTraceID, cueStats, cueApply, cueProseApply, cueProseApplyEnd}
+	// The field's name alone is too short to mark a line: in JSON, in JSON in a string, and in PD's format.
+	cues = append(cues, `"trace_id"`, `"trace_id\`, "[trace_id=")
 	for _, event := range events {
 		cues = append(cues, event.cue)
 	}

@@ -60,13 +60,13 @@ func (p *Parser) trace(e *entry) bool {
 		r.Number = number
 		p.readDetail(r, e.fields.Get("detail"))
 		p.readSteps(r, steps)
-		if steps == "" || !whole {
+		if steps == "" || !whole || e.fields.Get("detail") == "" {
 			r.Flags |= record.Incomplete
 		}
 	}
 	if !whole {
 		p.Batch.Damage = append(p.Batch.Damage, record.Damage{Source: p.Source(e.Message), Line: e.Line, Kind: record.Trace,
-			Number: number, Kept: r, Reason: fmt.Sprintf("trace[%d] is cut, and lacks its operation, start or duration", number)})
+			Number: number, Total: duration, Kept: r, Reason: fmt.Sprintf("trace[%d] is cut, and lacks its operation, start or duration", number)})
 	}
 	return true
 }
@@ -158,10 +158,11 @@ func (p *Parser) readDetail(r *record.Record, detail envelope.Value) {
 // lengths, leaves out the short ones, and records none for the time at the end.
 func (p *Parser) readSteps(r *record.Record, steps envelope.Value) {
 	p.items = p.items[:0]
-	at := r.Start
+	at, lost := r.Start, false
 	steps.Elements(func(step envelope.Value, _ int) {
 		name, fields, length, ok := splitStep(step.Text())
-		if !ok || len(p.items) == maxSteps {
+		// After a step of unknown length, no other can be placed.
+		if lost = lost || !ok || len(p.items) == maxSteps; lost {
 			r.Flags |= record.Incomplete
 			return
 		}

@@ -1,8 +1,11 @@
 package kubetrace
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
+	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -21,6 +24,7 @@ type draft struct {
 	// scrambled is set when the lines did not come in print order.
 	scrambled bool
 	overfull  bool
+	adopted   bool   // its lines went to a later header
 	previous  *draft // with the same number
 }
 
@@ -40,7 +44,10 @@ func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
 	for i := range lines {
 		line := &lines[i]
 		recent := latest[line.number]
-		d := bestDraft(recent, line)
+		var d *draft
+		if line.kind != headerLine {
+			d = bestDraft(recent, line)
+		}
 		if d == nil {
 			drafts = append(drafts, draft{previous: recent})
 			d = &drafts[len(drafts)-1]
@@ -49,9 +56,14 @@ func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
 		d.add(line)
 	}
 	for i := range drafts {
-		if d := &drafts[i]; last || d.head != nil && d.end != nil {
+		drafts[i].adoptStrays()
+	}
+	for i := range drafts {
+		switch d := &drafts[i]; {
+		case d.adopted:
+		case last || d.head != nil && (d.end != nil || d.head.length == unknown && d.wholeCopy() != nil):
 			d.finish(batch)
-		} else {
+		default:
 			rest = d.appendLines(rest)
 		}
 	}
@@ -66,8 +78,14 @@ func newestFirst(lines []Line) bool {
 	votes := 0
 	for i := 0; i < len(lines); {
 		first := i
-		for i++; i < len(lines) && lines[i].number == lines[first].number; {
-			i++
+		for i++; i < len(lines) && lines[i].number == lines[first].number; i++ {
+			// Where blocks share a number, or one is cut, the stamps still show the order.
+			// A header's does not count, as each row may hold a whole block.
+			a, b := &lines[i-1], &lines[i]
+			if a.stamp.Quality == logtime.Instant && b.stamp.Quality == logtime.Instant &&
+				(b.kind == stepLine || b.kind == nestedLine || b.kind == endLine) {
+				votes += cmp.Compare(a.stamp.Nanos, b.stamp.Nanos)
+			}
 		}
 		switch headFirst, headLast := lines[first].kind == headerLine, lines[i-1].kind == headerLine; {
 		case lines[first].number == record.NoNumber:
@@ -80,14 +98,50 @@ func newestFirst(lines []Line) bool {
 	return votes > 0
 }
 
+// adoptStrays gives a header the lines that came before it, as rows with one timestamp
+// come in any order. It waits until the header has had the lines after it: if those
+// hold an END too, the strays are the tail of an earlier block whose start is cut off.
+func (d *draft) adoptStrays() {
+	if d.head == nil || d.head.number == record.NoNumber {
+		return
+	}
+	for strays, tried := d.previous, 0; strays != nil && tried < rivals; strays, tried = strays.previous, tried+1 {
+		if strays.head != nil || strays.adopted {
+			continue
+		}
+		if strays.end != nil && d.end != nil {
+			return
+		}
+		lines := append(slices.Clip(strays.items), strays.end)
+		if slices.ContainsFunc(lines, func(line *Line) bool { return line != nil && (!fits(d.head, line) || !together(d.head, line)) }) {
+			continue
+		}
+		d.items, d.end = append(strays.items, d.items...), cmp.Or(d.end, strays.end)
+		d.scrambled, d.overfull, strays.adopted = true, d.overfull || strays.overfull || len(d.items) > maxItems, true
+		d.items = d.items[:min(len(d.items), maxItems)]
+		return
+	}
+}
+
+// together reports whether two lines may have been written at once, to go by their stamps.
+// Rows are out of order only where their stamps tie.
+func together(a, b *Line) bool {
+	const tie = 100 * time.Millisecond
+	return a.stamp.Quality != logtime.Instant || b.stamp.Quality != logtime.Instant || a.stamp.Coarse || b.stamp.Coarse ||
+		time.Duration(a.stamp.Nanos-b.stamp.Nanos).Abs() < tie
+}
+
 func bestDraft(recent *draft, line *Line) (best *draft) {
 	bestScore := 0
 	for d, tried := recent, 0; d != nil && tried < rivals; d, tried = d.previous, tried+1 {
 		score := d.score(line)
+		if best == nil && score == samePrefix+stillOpen && d.head != nil && d.head.length == unknown {
+			return d // a cut header has no times to win by
+		}
 		if score > bestScore {
 			best, bestScore = d, score
 		}
-		if score == fitsTimes+samePrefix+stillOpen || line.kind == headerLine && d.head != nil {
+		if score == fitsTimes+samePrefix+stillOpen {
 			break
 		}
 	}
@@ -98,22 +152,17 @@ const stillOpen, samePrefix, fitsTimes = 1, 2, 4
 
 // score says how well a line belongs to the draft. 0 means that it cannot.
 func (d *draft) score(line *Line) int {
-	if line.kind == headerLine {
-		// Rows with one timestamp come in any order, so a header may follow its lines.
-		if d.head != nil || line.number == record.NoNumber || d.end != nil && !fits(line, d.end) ||
-			slices.ContainsFunc(d.items, func(item *Line) bool { return !fits(line, item) }) {
-			return 0
-		}
-		return fitsTimes
-	}
 	if line.kind == endLine && d.end != nil || d.holds(line) || line.number == record.NoNumber && d.end != nil {
 		return 0
 	}
 	score, label := 0, d.first().label
+	if writer := d.first().writer; writer != line.writer && writer != "" && line.writer != "" && d.first().line > 1 {
+		return 0
+	}
 	if d.head != nil && fits(d.head, line) {
 		score += fitsTimes
 	} else if d.head != nil && (d.end != nil || line.kind == endLine && d.head.length != unknown) ||
-		label != line.label && label != "" && line.label != "" {
+		label != line.label && label != "" && line.label != "" && !d.mayLackPrefix() {
 		return 0
 	}
 	if label == line.label {
@@ -123,6 +172,21 @@ func (d *draft) score(line *Line) int {
 		score += stillOpen
 	}
 	return score
+}
+
+// mayLackPrefix reports whether the draft starts on a file's first line, whose start may be cut off.
+func (d *draft) mayLackPrefix() bool {
+	return d.end == nil && d.first().line == 1 && (len(d.items) == 0 || d.items[len(d.items)-1].line == 1 || d.head != nil)
+}
+
+// wholeCopy returns the earlier draft, if any, that has the same header and an END.
+func (d *draft) wholeCopy() *draft {
+	for other, tried := d.previous, 0; d.head != nil && other != nil && tried < rivals; other, tried = other.previous, tried+1 {
+		if other.head != nil && other.end != nil && other.head.at == d.head.at && other.head.name == d.head.name {
+			return other
+		}
+	}
+	return nil
 }
 
 func (d *draft) first() *Line {
@@ -137,10 +201,11 @@ func (d *draft) first() *Line {
 
 // holds reports whether the draft has this very line, which then is another copy's.
 func (d *draft) holds(line *Line) bool {
-	return line.kind == stepLine && line.length > record.Millisecond &&
+	mayHaveTwin := line.kind != stepLine || line.length <= record.Millisecond || concurrent(line)
+	return (d.end != nil || !mayHaveTwin) &&
 		slices.ContainsFunc(d.items[max(0, len(d.items)-rivals):], func(item *Line) bool {
 			return item.at == line.at && item.length == line.length && item.name == line.name &&
-				item.indent == line.indent && item.line != line.line && item.closes == line.closes && !concurrent(line)
+				item.indent == line.indent && item.closes == line.closes && item.fields == line.fields
 		})
 }
 
@@ -150,7 +215,7 @@ func concurrent(step *Line) bool { return step.indent > 0 || step.closes > 0 }
 func (d *draft) add(line *Line) {
 	switch {
 	case line.kind == headerLine:
-		d.head, d.scrambled = line, len(d.items) > 0 || d.end != nil
+		d.head = line
 	case line.kind == endLine:
 		d.end = line
 	case len(d.items) == maxItems:

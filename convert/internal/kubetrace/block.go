@@ -44,6 +44,8 @@ func (d *draft) finish(batch *record.Batch) {
 	}
 	if d.end != nil {
 		damage.Total = d.end.length
+	} else if whole := d.wholeCopy(); whole != nil {
+		damage.Total = whole.end.length
 	}
 	if placed {
 		damage.Kept = r

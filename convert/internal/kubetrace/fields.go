@@ -90,7 +90,7 @@ func mayFollow(key, value, next string) bool {
 
 // afterMessage is what may follow a step's unquoted message once newlines are lost:
 // the next line's time or prefix, an escaped newline, or the end of a quoted cell.
-var afterMessage = regexp.MustCompile(`\\n|\t|\r|(?:^| )"|"[,;}\]]|"$|\x60{3}| (?:\d{4}-\d\d-\d\dT|[A-Za-z]{3} +\d+ \d\d:\d\d:|\[(?:pod/|[A-Z]+\] )|[*>] *$|\S+ +\| *$)`)
+var afterMessage = regexp.MustCompile(`\\n|\t|\r|(?:^| )"|"[,;}\]]|"$|\x60{3}| (?:\d{4}-\d\d-\d\dT|[A-Za-z]{3} +\d+ \d\d:\d\d:|\[(?:pod/|[A-Z]+\] )|[*>] *$|\S*[-_\d]\S* +\| *$)|[,;]\d{4}`)
 
 // stepMessage returns the message of a step in dialect A or B.
 func stepMessage(text string) string {

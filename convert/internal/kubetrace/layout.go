@@ -30,7 +30,8 @@ func (d *draft) layOut(r *record.Record) (limit string) {
 
 	r.Items = make([]record.Item, 0, len(lines))
 	secondsLost := d.secondsLost()
-	indented := slices.ContainsFunc(lines, func(line *Line) bool { return line.indent > 0 })
+	indented := slices.ContainsFunc(lines, func(line *Line) bool { return line.indent > 0 }) &&
+		!d.bracketsSuffice()
 	var stack [8]int16
 	open := append(stack[:0], record.Top)
 	floor := r.Start // no step ends before this and its own length
@@ -90,6 +91,21 @@ func clockTime(clock, earliest int64, r *record.Record, secondsLost bool) (int64
 		}
 	}
 	return onDay(clock, r.Start-dayNanos/2), record.Printed
+}
+
+// bracketsSuffice reports whether no bracket is missing, but for those after a cut. They
+// are then surer than indentation, of which pasting loses some.
+func (d *draft) bracketsSuffice() bool {
+	depth := 0
+	for i, line := range d.items {
+		if line.at == unknown && i < len(d.items)-1 {
+			return false
+		}
+		if depth -= int(line.closes); line.kind == nestedLine {
+			depth++
+		}
+	}
+	return !d.scrambled && (depth == 0 || d.end == nil)
 }
 
 // indentsAgree reports whether each line is as deep as the brackets before it allow.

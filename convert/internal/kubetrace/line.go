@@ -10,6 +10,7 @@
 package kubetrace
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,7 @@ const (
 type Line struct {
 	source  *record.Source
 	label   string
+	writer  string // its pod or node, which unlike the label never varies within a block
 	name    string
 	fields  record.Fields
 	auditID string
@@ -175,6 +177,7 @@ func (p *Parser) Stop() { p.following = 0 }
 
 func (p *Parser) add(line Line, m *envelope.Message, text string) {
 	line.source, line.label, line.line, line.stamp = p.Source(m), m.Source.Label, int32(m.Line), m.Stamp
+	line.writer = cmp.Or(m.Source.Pod, m.Source.Node)
 	if m.Klog {
 		line.logged = m.Clock.Nanos
 	}

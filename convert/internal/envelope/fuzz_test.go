@@ -1,0 +1,61 @@
+package envelope_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/retrospan/retrospan/convert/internal/envelope"
+	"github.com/retrospan/retrospan/convert/internal/parsetest"
+)
+
+// checker takes each cue for a record that ends at the next space.
+type checker struct {
+	parsetest.Ignore
+	t     *testing.T
+	lines int
+}
+
+func (c checker) Text(m *envelope.Message) int {
+	if !strings.HasPrefix(m.Text, string(m.Cue)) || m.Line < 1 || m.Line > c.lines {
+		c.t.Fatalf("cue %q on line %d of %d comes with %q", m.Cue, m.Line, c.lines, m.Text)
+	}
+	word, _, _ := strings.Cut(m.Text, " ")
+	return len(word)
+}
+
+func FuzzScan(f *testing.F) {
+	parsetest.Seed(f, "../../../testdata", "*")
+	cues := envelope.NewCues("Trace[", "trace[", "request stats")
+	f.Fuzz(func(t *testing.T, text string) {
+		parsetest.Scan(t, text, cues, checker{t: t, lines: strings.Count(text, "\n") + strings.Count(text, "\r") + 1})
+	})
+}
+
+// FuzzObject holds the scanner to the standard library on JSON that is whole.
+func FuzzObject(f *testing.F) {
+	f.Add(`{"a":"x\"\u00b5\ud83d\ude00\\","b":[1,{"c":null}], "d" : -1.5e+3}`)
+	f.Add(`{"cut":"in a str`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if !strings.HasPrefix(text, "{") {
+			return
+		}
+		var object envelope.Object
+		n := object.Parse(text)
+		var want map[string]json.RawMessage
+		if json.Unmarshal([]byte(text), &want) != nil || strings.Count(text, "[")+strings.Count(text, "{") > envelope.MaxJSONDepth {
+			return
+		}
+		if object.Cut || strings.TrimSpace(text[n:]) != "" || len(object.Members) < len(want) {
+			t.Fatalf("read %d bytes and %d members, cut: %v", n, len(object.Members), object.Cut)
+		}
+		for _, member := range object.Members {
+			var value string
+			if member.Value.IsString() && json.Unmarshal([]byte(member.Value), &value) == nil &&
+				!strings.ContainsRune(value, utf8.RuneError) && member.Value.Text() != value {
+				t.Errorf("%s reads as %q, want %q", member.Value, member.Value.Text(), value)
+			}
+		}
+	})
+}
