@@ -35,7 +35,7 @@ func (c *convertCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer source.release()
-	if err := plan.apply(con, source); err != nil {
+	if err := plan.apply(ctx, con, source); err != nil {
 		return err
 	}
 
@@ -43,7 +43,7 @@ func (c *convertCommand) Run(ctx context.Context, con *console) error {
 	if c.Output != "" || !isTerminal(con.stdout) {
 		traces = watch(traces, func(*spans.Trace) {
 			done++
-			bar.set(done, int64(source.count))
+			bar.set(done, source.total())
 		})
 	}
 	err = con.writeOutput(ctx, c.Output, func(w io.Writer) error {

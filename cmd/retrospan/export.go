@@ -63,7 +63,7 @@ func (c *exportCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	defer source.release()
-	if err := plan.apply(con, source); err != nil {
+	if err := plan.apply(ctx, con, source); err != nil {
 		return err
 	}
 

@@ -8,7 +8,10 @@ import (
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
-const safeToRepeat = "running the same export again is safe: it adds nothing twice"
+const (
+	safeToRepeat = "running the same export again is safe: it adds nothing twice"
+	usualPlaces  = "OTLP is usually on port 4317 (gRPC) or 4318 (HTTP), or behind a gateway at https://HOST/otlp"
+)
 
 // lookalikePorts are the ports that people take for OTLP's.
 var lookalikePorts = map[string]string{
@@ -38,10 +41,7 @@ func (s *settings) connectHints(err error) []string {
 	switch failure.Problem {
 	case otlp.Mismatch:
 		works := s.Endpoint
-		if works.Scheme == "" && port == "" {
-			works.Host = failure.Host
-		}
-		works.Scheme = failure.Scheme
+		works.Scheme, works.Host = failure.Scheme, failure.Host
 		hint := "use --endpoint " + works.String()
 		if s.Protocol != "" && failure.Protocol != s.Protocol {
 			hint += " --protocol " + string(failure.Protocol)
@@ -56,10 +56,12 @@ func (s *settings) connectHints(err error) []string {
 			return []string{fmt.Sprintf("port %s is usually %s; try --endpoint %s", port, what, net.JoinHostPort(host, "4317"))}
 		case s.Endpoint.Host == defaultEndpoint:
 			return []string{`name the receiver with --endpoint HOST:PORT, or write a file with "retrospan convert"`}
-		case failure.Problem == otlp.Unreachable && (port == "4317" || port == "4318"):
-			return []string{"check that the receiver runs, and listens on an address that can be reached from here"}
+		case failure.Problem == otlp.Unreachable:
+			return []string{"check that the receiver runs and can be reached from here", usualPlaces}
+		case s.Endpoint.Path != "":
+			return []string{"check the path: spans would be posted to " + s.Endpoint.EscapedPath(), usualPlaces}
 		}
-		return []string{"OTLP is usually on port 4317 (gRPC) or 4318 (HTTP), or behind a gateway at https://HOST/otlp"}
+		return []string{usualPlaces}
 	default:
 		return certificateHints(failure.Problem)
 	}

@@ -41,7 +41,7 @@ func TestExport(t *testing.T) {
 	runScripts(t, testscript.Params{
 		Dir: "testdata/export",
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("LOGS", filepath.Join(env.Getenv("TESTDATA"), "bundles", "a-single-1.29", "logs"))
+			env.Setenv("LOGS", filepath.Join(env.Getenv("TESTDATA"), "bundles", "versions", "apiserver-1.22.4-etcd-3.5", "logs"))
 			env.Values[standIn{}] = new(standIn)
 			return nil
 		},
@@ -60,7 +60,7 @@ func TestTempo(t *testing.T) {
 	endpoint, query, timeout := os.Getenv("RETROSPAN_TEST_TEMPO"), os.Getenv("RETROSPAN_TEST_TEMPO_QUERY"), "2m"
 	if endpoint == "" {
 		server, err := tempotest.Start(tempotest.Options{
-			Multitenant: true, BytesPerSecond: 4 << 20, Burst: 300_000, LiveTraces: 400, LiveFor: time.Second,
+			Multitenant: true, BytesPerSecond: 1 << 20, Burst: 100_000, LiveTraces: 60, LiveFor: time.Second,
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -77,7 +77,7 @@ func (t *trip) viewer() *viewer {
 
 // deliver sends and verifies. It returns the lines that say how much arrived, whatever the error.
 func (t *trip) deliver(ctx context.Context, source *source, see func(*spans.Trace)) ([]string, error) {
-	delivery, err := t.exporter.Send(ctx, t.withProgress(watch(source.traces, see), source.count))
+	delivery, err := t.exporter.Send(ctx, t.withProgress(watch(source.traces, see), source.total()))
 	t.bar.clear()
 	total := delivery.Total
 	switch {
@@ -119,13 +119,13 @@ func (t *trip) verify(ctx context.Context, source *source, sent string) ([]strin
 	return []string{sent, verified}, err
 }
 
-func (t *trip) withProgress(traces iter.Seq[*spans.Trace], total int) iter.Seq[*spans.Trace] {
+func (t *trip) withProgress(traces iter.Seq[*spans.Trace], total int64) iter.Seq[*spans.Trace] {
 	t.bar = t.con.progress("sending", false)
 	done := int64(0)
 	return watch(traces, func(*spans.Trace) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		done++
-		t.bar.set(done, int64(total))
+		t.bar.set(done, total)
 	})
 }

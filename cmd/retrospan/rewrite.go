@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -59,7 +60,12 @@ func (f *rewriteFlags) plan(input *inputFlags) (*plan, error) {
 }
 
 // apply rewrites the source's traces, and says how to repeat a shift.
-func (p *plan) apply(con *console, s *source) error {
+func (p *plan) apply(ctx context.Context, con *console, s *source) error {
+	if !p.shiftTo.IsZero() {
+		if err := s.measure(ctx); err != nil {
+			return err
+		}
+	}
 	var shift time.Duration
 	if !p.shiftTo.IsZero() && s.count > 0 {
 		shift = p.shiftTo.Sub(s.window.end)

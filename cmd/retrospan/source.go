@@ -15,12 +15,34 @@ import (
 // files that convert wrote.
 type source struct {
 	traces iter.Seq[*spans.Trace] // may be iterated again
-	count  int
-	window window
+	// measured says that count and window are known. For converted files that takes a pass.
+	measured bool
+	count    int
+	window   window
 	// finish closes the account, and returns the error that the input or the gate calls for.
 	finish func() error
 	// release removes what was kept on disk.
 	release func()
+}
+
+// measure makes a pass over the traces if their count and window are not known yet.
+func (s *source) measure(ctx context.Context) error {
+	if !s.measured {
+		for range s.traces {
+			if ctx.Err() != nil {
+				break
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// total is the count for a progress bar.
+func (s *source) total() int64 {
+	if !s.measured {
+		return -1
+	}
+	return int64(s.count)
 }
 
 // A window is the time that some traces cover.
@@ -64,9 +86,10 @@ func (f *inputFlags) openLogs(ctx context.Context, con *console, gate *gateFlags
 		return nil, err
 	}
 	s := &source{
-		traces:  result.Traces(),
-		finish:  func() error { return cmp.Or(f.closeAccount(con, &result.Account), gate.check(con, result)) },
-		release: func() {},
+		traces:   result.Traces(),
+		measured: true,
+		finish:   func() error { return cmp.Or(f.closeAccount(con, &result.Account), gate.check(con, result)) },
+		release:  func() {},
 	}
 	for outline := range result.Outlines() {
 		s.count++

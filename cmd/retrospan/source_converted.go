@@ -15,71 +15,72 @@ import (
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
-// openConverted reads files that convert wrote. It goes through them once now,
-// for their damage and their time, and streams them again for each iteration.
+// convertedFiles are files that convert wrote. Each pass streams them anew.
+type convertedFiles struct {
+	source
+	con          *console
+	names, paths []string // they differ for standard input
+	filter       convert.Filter
+	verbose      bool
+
+	all, damaged int
+	changed      bool
+}
+
 func (f *inputFlags) openConverted(ctx context.Context, con *console, inputs *sniffed) (*source, error) {
 	options, err := f.options()
 	if err != nil {
 		return nil, err
 	}
-	s := &source{release: func() {}}
-	paths := slices.Clone(inputs.converted)
-	if i := slices.Index(paths, "-"); i >= 0 {
+	c := &convertedFiles{con: con, names: inputs.converted, paths: slices.Clone(inputs.converted), filter: options.Filter, verbose: f.Verbose}
+	c.source = source{traces: c.pass, finish: c.closeAccount, release: func() {}}
+	if i := slices.Index(c.paths, "-"); i >= 0 {
 		spool, err := spool(ctx, inputs.stdin)
 		if err != nil {
 			return nil, fmt.Errorf("cannot keep standard input: %w", err)
 		}
-		paths[i], s.release = spool, func() { _ = os.Remove(spool) }
+		c.paths[i], c.release = spool, func() { _ = os.Remove(spool) }
 	}
+	return &c.source, nil
+}
 
-	all, damaged := 0, 0
-	for i, path := range paths {
+// pass yields the traces that the filter keeps. The first one also names the damage and measures the source.
+func (c *convertedFiles) pass(yield func(*spans.Trace) bool) {
+	var covered window
+	all, kept, damaged := 0, 0, 0
+	for i, path := range c.paths {
 		for t, err := range readConverted(path) {
-			if ctx.Err() != nil {
-				s.release()
-				return nil, ctx.Err()
-			}
 			if err != nil {
-				if damaged++; damaged <= damageExamples || f.Verbose {
-					con.say("%s", placeDamage(inputs.converted[i], err))
+				if damaged++; !c.measured && (damaged <= damageExamples || c.verbose) {
+					c.con.say("%s", placeDamage(c.names[i], err))
 				}
-			} else if all++; keeps(&options.Filter, t) {
-				s.count++
-				s.window.cover(t.Root.Start, t.Root.End)
-			}
-		}
-	}
-
-	changed := false
-	s.traces = func(yield func(*spans.Trace) bool) {
-		count := 0
-		for _, path := range paths {
-			for t, err := range readConverted(path) {
-				if err != nil || !keeps(&options.Filter, t) {
-					continue
-				}
-				if count++; !yield(t) {
+			} else if all++; keeps(&c.filter, t) {
+				covered.cover(t.Root.Start, t.Root.End)
+				if kept++; !yield(t) {
 					return
 				}
 			}
 		}
-		changed = changed || count != s.count
 	}
-	s.finish = func() error {
-		con.say("%s in %s", plain.Count(all, "converted trace"), plain.Count(len(paths), "file"))
-		if s.count < all {
-			con.say("the filters kept %s of %s", plain.Number(s.count), plain.Count(all, "trace"))
-		}
-		switch {
-		case damaged > 0:
-			return failure(fmt.Errorf("%s could not be read", plain.Count(damaged, "line")),
-				`copy the file again, or write it anew with "retrospan convert"`)
-		case changed:
-			return failure(errors.New("a file changed while it was read"), `wait for "retrospan convert" to end`)
-		}
-		return nil
+	if !c.measured {
+		c.measured, c.count, c.window, c.all, c.damaged = true, kept, covered, all, damaged
 	}
-	return s, nil
+	c.changed = c.changed || all != c.all
+}
+
+func (c *convertedFiles) closeAccount() error {
+	c.con.say("%s in %s", plain.Count(c.all, "converted trace"), plain.Count(len(c.paths), "file"))
+	if c.count < c.all {
+		c.con.say("the filters kept %s of %s", plain.Number(c.count), plain.Count(c.all, "trace"))
+	}
+	switch {
+	case c.damaged > 0:
+		return failure(fmt.Errorf("%s could not be read", plain.Count(c.damaged, "line")),
+			`copy the file again, or write it anew with "retrospan convert"`)
+	case c.changed:
+		return failure(errors.New("a file changed while it was read"), `wait for "retrospan convert" to end`)
+	}
+	return nil
 }
 
 // spool copies r to a temporary file, so that it can be read more than once.

@@ -15,6 +15,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -170,6 +171,25 @@ func (s spanSet) addProtobuf(body []byte) error {
 				s[string(span.GetSpanId())] = true
 			}
 		}
+	}
+	return nil
+}
+
+// eachFirstField visits the messages in field 1 of a protobuf message.
+func eachFirstField(body []byte, visit func([]byte) error) error {
+	for len(body) > 0 {
+		number, kind, size := protowire.ConsumeField(body)
+		if size < 0 {
+			return protowire.ParseError(size)
+		}
+		if number == 1 && kind == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(body)
+			message, _ := protowire.ConsumeBytes(body[tagSize:])
+			if err := visit(message); err != nil {
+				return err
+			}
+		}
+		body = body[size:]
 	}
 	return nil
 }

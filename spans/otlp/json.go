@@ -11,9 +11,8 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// appendJSON appends the batch as OTLP JSON, with the content of [batch.pdata].
-// By way of pdata, writing takes nearly three times the CPU, so pdata only checks
-// this encoder, in the tests.
+// appendJSON appends the batch as OTLP JSON. By way of the Collector's pdata,
+// writing takes nearly three times the CPU, so pdata only checks this encoder, in the tests.
 func (b batch) appendJSON(out []byte) []byte {
 	out = append(out, `{"resourceSpans":[`...)
 	for _, part := range b.byProcess() {

@@ -1,8 +1,9 @@
 package otlp
 
 import (
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"math"
+	"slices"
+
 	"go.opentelemetry.io/otel/attribute"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -10,96 +11,147 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
+// Field numbers of opentelemetry/proto/trace/v1/trace.proto and common/v1/common.proto.
+const (
+	resourceSpansResource, resourceSpansScopeSpans = 1, 2
+	resourceAttributes                             = 1
+	scopeSpansScope, scopeSpansSpans               = 1, 2
+	instrumentationScopeName                       = 1
+
+	spanTraceID, spanSpanID, spanParentID  = 1, 2, 4
+	spanName, spanKind, spanStart, spanEnd = 5, 6, 7, 8
+	spanAttributes, spanLinks, spanStatus  = 9, 13, 15
+	linkTraceID, linkSpanID                = 1, 2
+	statusMessage, statusCode              = 2, 3
+
+	keyValueKey, keyValueValue                      = 1, 2
+	anyString, anyBool, anyInt, anyDouble, anyArray = 1, 2, 3, 4, 5
+	arrayValues                                     = 1
+)
+
 // protobuf encodes the batch for an SDK exporter's otlptrace.Client.
 //
 // The exporters also take ReadOnlySpan values, but rebuild each as a message and
-// marshal that by reflection: 78,000 spans per CPU-second with the receiver's
-// share, against 132,000 this way (see the benchmarks). So pdata encodes the
-// spans, and its bytes ride through the client as a message's unknown fields.
-func (b batch) protobuf() ([]*tracepb.ResourceSpans, error) {
-	wire, err := new(ptrace.ProtoMarshaler).MarshalTraces(b.pdata())
-	if err != nil {
-		return nil, err
-	}
+// marshal that by reflection. With the receiver's share that is about 70,000 spans
+// per CPU-second, and 1.7 times the cost of this way (see the benchmarks). So the
+// spans are encoded here, and ride through the client as a message's unknown
+// fields, which go out as they are. The tests check them with the Collector's pdata.
+func (b batch) protobuf() []*tracepb.ResourceSpans {
 	var resources []*tracepb.ResourceSpans
-	err = eachFirstField(wire, func(encoded []byte) error {
-		resource := new(tracepb.ResourceSpans)
-		resource.ProtoReflect().SetUnknown(encoded)
-		resources = append(resources, resource)
-		return nil
-	})
-	return resources, err
-}
-
-// eachFirstField visits the messages in field 1 of a protobuf message.
-func eachFirstField(wire []byte, visit func([]byte) error) error {
-	for len(wire) > 0 {
-		number, kind, size := protowire.ConsumeField(wire)
-		if size < 0 {
-			return protowire.ParseError(size)
-		}
-		if number == 1 && kind == protowire.BytesType {
-			_, _, tagSize := protowire.ConsumeTag(wire)
-			message, _ := protowire.ConsumeBytes(wire[tagSize:])
-			if err := visit(message); err != nil {
-				return err
-			}
-		}
-		wire = wire[size:]
-	}
-	return nil
-}
-
-func (b batch) pdata() ptrace.Traces {
-	data := ptrace.NewTraces()
 	for _, part := range b.byProcess() {
-		resource := data.ResourceSpans().AppendEmpty()
-		putAll(resource.Resource().Attributes(), fitted(part[0].Process.Attributes()))
-		scope := resource.ScopeSpans().AppendEmpty()
-		scope.Scope().SetName(scopeName)
-		scope.Spans().EnsureCapacity(len(part))
+		w := make(wire, 0, part.size())
+		resource := w.begin(resourceSpansResource)
+		w.attributes(resourceAttributes, fitted(part[0].Process.Attributes()))
+		w.end(resource)
+		scopeSpans := w.begin(resourceSpansScopeSpans)
+		scope := w.begin(scopeSpansScope)
+		w.text(instrumentationScopeName, scopeName)
+		w.end(scope)
 		for _, r := range part {
-			span := scope.Spans().AppendEmpty()
-			span.SetTraceID(pcommon.TraceID(r.trace))
-			span.SetSpanID(pcommon.SpanID(r.ID))
-			span.SetParentSpanID(pcommon.SpanID(r.parent))
-			span.SetName(r.Name)
-			span.SetKind(ptrace.SpanKind(r.SpanKind))
-			span.SetStartTimestamp(pcommon.NewTimestampFromTime(r.Start))
-			span.SetEndTimestamp(pcommon.NewTimestampFromTime(r.End))
-			span.Attributes().EnsureCapacity(1 + len(r.Attributes))
-			span.Attributes().PutStr(string(spans.KindKey), string(r.Kind))
-			putAll(span.Attributes(), r.Attributes)
-			for _, target := range r.Links {
-				link := span.Links().AppendEmpty()
-				link.SetTraceID(pcommon.TraceID(target.TraceID))
-				link.SetSpanID(pcommon.SpanID(target.SpanID))
-			}
-			if r.Error != "" {
-				span.Status().SetCode(ptrace.StatusCodeError)
-				span.Status().SetMessage(r.Error)
-			}
+			w.span(r)
 		}
+		w.end(scopeSpans)
+
+		message := new(tracepb.ResourceSpans)
+		message.ProtoReflect().SetUnknown([]byte(w))
+		resources = append(resources, message)
 	}
-	return data
+	return resources
 }
 
-func putAll(to pcommon.Map, attrs []attribute.KeyValue) {
-	for _, attr := range attrs {
-		switch key := string(attr.Key); attr.Value.Type() {
-		case attribute.INT64:
-			to.PutInt(key, attr.Value.AsInt64())
-		case attribute.FLOAT64:
-			to.PutDouble(key, attr.Value.AsFloat64())
-		case attribute.BOOL:
-			to.PutBool(key, attr.Value.AsBool())
-		case attribute.STRINGSLICE:
-			list := to.PutEmptySlice(key)
-			for _, text := range attr.Value.AsStringSlice() {
-				list.AppendEmpty().SetStr(text)
-			}
-		default:
-			to.PutStr(key, attr.Value.String())
-		}
+// A wire is protobuf in the making.
+type wire []byte
+
+func (w *wire) span(r row) {
+	span := w.begin(scopeSpansSpans)
+	w.bytes(spanTraceID, r.trace[:])
+	w.bytes(spanSpanID, r.ID[:])
+	if r.parent.IsValid() {
+		w.bytes(spanParentID, r.parent[:])
 	}
+	w.text(spanName, r.Name)
+	w.varint(spanKind, uint64(r.SpanKind))
+	w.fixed(spanStart, uint64(r.Start.UnixNano()))
+	w.fixed(spanEnd, uint64(r.End.UnixNano()))
+	w.attributes(spanAttributes, []attribute.KeyValue{spans.KindKey.String(string(r.Kind))})
+	w.attributes(spanAttributes, r.Attributes)
+	for i := range r.Links {
+		link := w.begin(spanLinks)
+		w.bytes(linkTraceID, r.Links[i].TraceID[:])
+		w.bytes(linkSpanID, r.Links[i].SpanID[:])
+		w.end(link)
+	}
+	// The SDK and the Collector always send a status, so a receiver may count on one.
+	status := w.begin(spanStatus)
+	if r.Error != "" {
+		w.text(statusMessage, r.Error)
+		w.varint(statusCode, uint64(tracepb.Status_STATUS_CODE_ERROR))
+	}
+	w.end(status)
+	w.end(span)
+}
+
+func (w *wire) attributes(field protowire.Number, attrs []attribute.KeyValue) {
+	for i := range attrs {
+		pair := w.begin(field)
+		w.text(keyValueKey, string(attrs[i].Key))
+		value := w.begin(keyValueValue)
+		w.value(&attrs[i].Value)
+		w.end(value)
+		w.end(pair)
+	}
+}
+
+func (w *wire) value(value *attribute.Value) {
+	switch value.Type() {
+	case attribute.STRING:
+		w.text(anyString, value.AsString())
+	case attribute.BOOL:
+		w.varint(anyBool, protowire.EncodeBool(value.AsBool()))
+	case attribute.INT64:
+		w.varint(anyInt, uint64(value.AsInt64()))
+	case attribute.FLOAT64:
+		w.fixed(anyDouble, math.Float64bits(value.AsFloat64()))
+	case attribute.STRINGSLICE:
+		array := w.begin(anyArray)
+		for _, text := range value.AsStringSlice() {
+			item := w.begin(arrayValues)
+			w.text(anyString, text)
+			w.end(item)
+		}
+		w.end(array)
+	default:
+		w.text(anyString, value.String())
+	}
+}
+
+// begin opens a nested message, with one byte for its length, and returns where its content starts.
+func (w *wire) begin(field protowire.Number) int {
+	*w = append(protowire.AppendTag(*w, field, protowire.BytesType), 0)
+	return len(*w)
+}
+
+// end fills in the length of the message that began at start, and makes room if that needs more bytes.
+func (w *wire) end(start int) {
+	var buffer [10]byte
+	length := protowire.AppendVarint(buffer[:0], uint64(len(*w)-start))
+	if (*w)[start-1] = length[0]; len(length) > 1 {
+		*w = slices.Insert(*w, start, length[1:]...)
+	}
+}
+
+func (w *wire) text(field protowire.Number, text string) {
+	*w = protowire.AppendString(protowire.AppendTag(*w, field, protowire.BytesType), text)
+}
+
+func (w *wire) bytes(field protowire.Number, bytes []byte) {
+	*w = protowire.AppendBytes(protowire.AppendTag(*w, field, protowire.BytesType), bytes)
+}
+
+func (w *wire) varint(field protowire.Number, n uint64) {
+	*w = protowire.AppendVarint(protowire.AppendTag(*w, field, protowire.VarintType), n)
+}
+
+func (w *wire) fixed(field protowire.Number, n uint64) {
+	*w = protowire.AppendFixed64(protowire.AppendTag(*w, field, protowire.Fixed64Type), n)
 }

@@ -128,10 +128,7 @@ func (s *sending) deliver(ctx, going context.Context, b batch) *Error {
 }
 
 func (s *sending) upload(ctx, going context.Context, b batch) *Error {
-	request, err := b.protobuf()
-	if err != nil {
-		return &Error{message: err.Error()}
-	}
+	request := b.protobuf()
 	var partial *coltracepb.ExportTracePartialSuccess
 	if err := s.retrier.do(going, func() (err *Error) {
 		partial, err = s.conn.upload(ctx, request, s.retrier.limit())
