@@ -1,0 +1,43 @@
+package ordered
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestMapKeepsOrderAndStopsPulling(t *testing.T) {
+	ended := false
+	count := func(yield func(int) bool) {
+		defer func() { ended = true }()
+		for i := 0; yield(i); {
+			i++
+		}
+	}
+	var got []int
+	for n := range Map(count, func(i int) int {
+		time.Sleep(time.Duration(i%2) * time.Millisecond) // lets later items finish first
+		return i * i
+	}) {
+		if got = append(got, n); len(got) == 6 {
+			break
+		}
+	}
+	if !slices.Equal(got, []int{0, 1, 4, 9, 16, 25}) || !ended {
+		t.Errorf("got %v; the source has ended: %v", got, ended)
+	}
+}
+
+func TestEachVisitsEveryIndexOnce(t *testing.T) {
+	for n := range 10 {
+		visits := make([]int, n)
+		Each(n, func(first, end int) {
+			for i := first; i < end; i++ {
+				visits[i]++
+			}
+		})
+		if !slices.Equal(visits, slices.Repeat([]int{1}, n)) {
+			t.Errorf("visits are %v", visits)
+		}
+	}
+}

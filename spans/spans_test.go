@@ -1,0 +1,101 @@
+package spans
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.opentelemetry.io/otel/attribute"
+)
+
+func example() *Trace {
+	start := time.Date(2026, 2, 3, 21, 52, 9, 0, time.UTC)
+	process := &Process{Service: "etcd", Node: "cp1"}
+	step := &Span{Name: "compare", Kind: KindStep, Start: start, End: start.Add(time.Second), Process: process}
+	return &Trace{Root: &Span{Name: "transaction", Kind: KindTrace, Start: start, End: start.Add(2 * time.Second), Process: process,
+		Attributes: []attribute.KeyValue{attribute.String("key", "/a")}, Children: []*Span{step}}}
+}
+
+func TestIDHashesAllThatIsExported(t *testing.T) {
+	same := example()
+	same.Root.Excerpt = "not exported"
+	base := example()
+	base.Seal()
+	if same.Seal(); same.ID != base.ID || same.Root.ID != base.Root.ID {
+		t.Error("the same content has other ids")
+	}
+	for name, change := range map[string]func(root, step *Span){
+		"time":      func(_, step *Span) { step.End = step.End.Add(1) },
+		"attribute": func(root, _ *Span) { root.Attributes[0] = attribute.String("key", "/b") },
+		"type":      func(root, _ *Span) { root.Attributes[0] = attribute.StringSlice("key", []string{"/a"}) },
+		"resource":  func(root, _ *Span) { root.Process.Node = "cp2" },
+		"tag":       func(root, _ *Span) { root.Process.Tags = []attribute.KeyValue{attribute.Bool("ci", true)} },
+		"link":      func(_, step *Span) { step.Links = []Link{{TraceID: base.ID, SpanID: base.Root.ID}} },
+		"error":     func(_, step *Span) { step.Error = "failed" },
+		"place":     func(root, _ *Span) { root.Children = nil },
+	} {
+		other := example()
+		change(other.Root, other.Root.Children[0])
+		if other.Seal(); other.ID == base.ID || other.Root.ID == base.Root.ID {
+			t.Errorf("another %s leaves an id as it was", name)
+		}
+	}
+}
+
+func TestFitEscapesAndCutsText(t *testing.T) {
+	trace := example()
+	trace.Root.Name = "bad\xffbyte"
+	trace.Root.Attributes[0] = attribute.String("key", strings.Repeat("é", 3000))
+	trace.Seal()
+	key := trace.Root.Attributes[0].Value.AsString()
+	if trace.Root.Name != `bad\xffbyte` || len(key) > MaxValueBytes || !strings.HasSuffix(key, "é… [cut from 6000 bytes]") {
+		t.Errorf("name %q, key of %d bytes that ends %q", trace.Root.Name, len(key), key[len(key)-30:])
+	}
+	if err := trace.Validate(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFitPrunesAHugeTraceAndSaysSo(t *testing.T) {
+	trace := example()
+	for range 4000 {
+		step := *trace.Root.Children[0]
+		step.Attributes = []attribute.KeyValue{attribute.String("key", strings.Repeat("k", 2000))}
+		trace.Root.Children = append(trace.Root.Children, &step)
+	}
+	trace.Seal()
+	size := 0
+	for span := range trace.All() {
+		size += span.Size()
+	}
+	if note, _ := trace.Root.Attribute(CutKey); size > MaxTraceBytes || !strings.Contains(note.AsString(), "of 4002 spans left out") {
+		t.Errorf("%d bytes, with the note %q", size, note.AsString())
+	}
+}
+
+func TestValidateNamesEachFault(t *testing.T) {
+	for want, spoil := range map[string]func(root, step *Span){
+		"outside its parent": func(root, step *Span) { step.End = root.End.Add(1) },
+		"before its start":   func(_, step *Span) { step.End = step.Start.Add(-1) },
+		"used twice":         func(root, step *Span) { step.ID = root.ID },
+		"no service":         func(_, step *Span) { step.Process = &Process{} },
+		"repeated":           func(root, _ *Span) { root.Attributes = append(root.Attributes, root.Attributes[0]) },
+		"root with links":    func(root, _ *Span) { root.Links = []Link{{}} },
+	} {
+		trace := example()
+		trace.Seal()
+		spoil(trace.Root, trace.Root.Children[0])
+		if err := trace.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestProcessSurvivesAsAttributes(t *testing.T) {
+	want := &Process{Service: "etcd", Version: "3.6.1", Instance: "i", Node: "n", Namespace: "ns", Pod: "p", Container: "c",
+		Tags: []attribute.KeyValue{attribute.String("run", "7")}}
+	if diff := cmp.Diff(want, NewProcess(want.Attributes()), cmp.Comparer(func(a, b attribute.Value) bool { return a == b })); diff != "" {
+		t.Error(diff)
+	}
+}
