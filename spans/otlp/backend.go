@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -85,7 +86,9 @@ func (b *Backend) identify(ctx context.Context) *Error {
 // no time range, with which Tempo would not find old spans.
 func (b *Backend) count(ctx context.Context, id trace.TraceID, limit time.Duration) (int, *Error) {
 	if b.Product == Jaeger {
-		n, _, err := b.countAt(ctx, "api/v3/traces/"+id.String(), limit, false)
+		// Jaeger's memory store keeps what its adjusters write into a trace as it is read,
+		// and then takes the same span, sent again, for a new one. A raw read changes nothing.
+		n, _, err := b.countAt(ctx, "api/v3/traces/"+id.String()+"?raw_traces=true", limit, false)
 		return n, err
 	}
 	n, found, err := b.countAt(ctx, "api/v2/traces/"+id.String(), limit, true)
@@ -126,7 +129,10 @@ func (b *Backend) countAt(ctx context.Context, path string, limit time.Duration,
 func (b *Backend) get(ctx context.Context, path string, limit time.Duration) ([]byte, string, *Error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, b.base.JoinPath(path).String(), nil)
+	path, query, _ := strings.Cut(path, "?")
+	target := b.base.JoinPath(path)
+	target.RawQuery = strings.Trim(target.RawQuery+"&"+query, "&")
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, "", &Error{message: cause(err)}
 	}

@@ -82,6 +82,9 @@ func greet(ctx context.Context, routes []route, config *Config) (found *conn, wr
 		c.close()
 		switch {
 		case refusing != nil:
+		case certificate && r.tls() == routes[0].tls():
+			// A server that wants a certificate may reset the first try before its alert is read.
+			return nil, nil, err
 		case !r.allowed && answered:
 			return nil, nil, mismatch(r, routes[0], certificate)
 		case certificate, err.absent && wrong == nil:
