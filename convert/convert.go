@@ -13,6 +13,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // Options adjusts [Read]. The zero value suits most bundles.
@@ -38,6 +39,16 @@ type Filter struct {
 	Since, Until time.Time     // keep traces that overlap this window
 	MinDuration  time.Duration // keep traces at least this long
 	Services     []string      // keep traces with a span of one of these
+}
+
+// Keeps reports whether the filter keeps a trace.
+func (f *Filter) Keeps(t *spans.Trace) bool {
+	for span := range t.All() {
+		if f.keepsService(span.Process.Service) {
+			return f.keepsTimes(t.Root.Start, t.Root.End)
+		}
+	}
+	return false
 }
 
 func (f *Filter) keepsAll() bool {

@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"compress/gzip"
+	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/retrospan/retrospan/convert"
@@ -123,5 +125,80 @@ func shifted(by time.Duration) func(time.Time) time.Time {
 func wandering(mean, swing time.Duration) func(time.Time) time.Time {
 	return func(at time.Time) time.Time {
 		return at.Add(mean + time.Duration(float64(swing)*math.Sin(2*math.Pi*float64(at.Nanosecond())/1e8)))
+	}
+}
+
+func spansOf(traces []*spans.Trace, keep func(*spans.Span) bool) (found []*spans.Span) {
+	for _, trace := range traces {
+		for span := range trace.All() {
+			if keep(span) {
+				found = append(found, span)
+			}
+		}
+	}
+	return found
+}
+
+// named returns the first span with this name.
+func named(t testing.TB, traces []*spans.Trace, name string) *spans.Span {
+	t.Helper()
+	found := spansOf(traces, func(s *spans.Span) bool { return s.Name == name })
+	if len(found) == 0 {
+		t.Fatalf("no span is named %q:\n%s", name, draw(traces))
+	}
+	return found[0]
+}
+
+// draw shows each span on a line: its name, its length, a "!" for an error, and what it links to.
+func draw(traces []*spans.Trace) string {
+	var out strings.Builder
+	var line func(span *spans.Span, depth int)
+	line = func(span *spans.Span, depth int) {
+		fmt.Fprintf(&out, "%*s%s %v", 2*depth, "", span.Name, span.Duration().Round(time.Millisecond))
+		if span.Error != "" {
+			out.WriteString(" !")
+		}
+		for _, link := range span.Links {
+			for _, target := range traces {
+				if target.ID == link.TraceID && target.Root.ID == link.SpanID {
+					out.WriteString(" -> " + target.Root.Name)
+				}
+			}
+		}
+		out.WriteString("\n")
+		for _, child := range span.Children {
+			line(child, depth+1)
+		}
+	}
+	for _, trace := range traces {
+		line(trace.Root, 0)
+	}
+	return out.String()
+}
+
+func wantDrawn(t testing.TB, traces []*spans.Trace, want string) {
+	t.Helper()
+	if diff := cmp.Diff(strings.TrimPrefix(want, "\n"), draw(traces)); diff != "" {
+		t.Errorf("spans (-want +got):\n%s", diff)
+	}
+}
+
+func wantNowhere(t testing.TB, traces []*spans.Trace, secret string) {
+	t.Helper()
+	for _, span := range spansOf(traces, func(*spans.Span) bool { return true }) {
+		text := span.Name + span.Error + span.Excerpt
+		for _, attr := range span.Attributes {
+			text += attr.Value.String()
+		}
+		if strings.Contains(text, secret) {
+			t.Errorf("%q holds %q", span.Name, secret)
+		}
+	}
+}
+
+func wantNote(t testing.TB, result *convert.Result, want string) {
+	t.Helper()
+	if notes := strings.Join(result.Account.Notes, "\n"); !strings.Contains(notes, want) {
+		t.Errorf("the notes lack %q:\n%s", want, notes)
 	}
 }

@@ -148,7 +148,7 @@ func (r *Result) Outline(ref Ref) Outline {
 	root := r.roots[ref]
 	outline := Outline{Ref: ref, Name: diagnose.Title(root), Kind: tree.KindOf(root), Process: &root.Process().Process,
 		Start: instant(root.Start), End: instant(root.End), Request: diagnose.IsRequest(root),
-		Cause: r.findings[ref].Cause, Failed: diagnose.Failed(root), Object: root.Key}
+		Cause: r.findings[ref].Cause, Failed: diagnose.Failure(root) != "", Object: root.Key}
 	if outline.Request {
 		outline.Client = diagnose.Client(root)
 	}

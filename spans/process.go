@@ -7,8 +7,11 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 )
 
-// StallService is the service under which stalls are exported.
-const StallService = "retrospan-stalls"
+// The services of a stall's trace. Its evidence has one of its own, and so a colour of its own.
+const (
+	StallService    = "retrospan-stalls"
+	EvidenceService = "retrospan-evidence"
+)
 
 // A Process is the program that wrote a log: the resource of its spans. Spans
 // share it by pointer, so treat it as read-only. Unknown fields are empty.

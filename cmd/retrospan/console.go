@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/retrospan/retrospan/internal/plain"
@@ -21,7 +22,8 @@ const (
 // to stderr, with the program's name first, in lower case and with no full
 // stop; an error may be followed by hints that say what to try.
 type console struct {
-	stdin, stdout, stderr *os.File
+	stdin          io.Reader
+	stdout, stderr *os.File
 }
 
 // say prints one line on stderr. Whatever it quotes from a log stays text.

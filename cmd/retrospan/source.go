@@ -7,7 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -59,29 +58,25 @@ func (w *window) cover(start, end time.Time) {
 
 // openSource reads the input and prints its warnings.
 func (f *inputFlags) openSource(ctx context.Context, con *console, gate *gateFlags) (*source, error) {
-	inputs, err := sniffInputs(ctx, f.Paths, con.stdin)
+	converted, err := con.convertedInputs(ctx, f.Paths)
 	if err != nil {
 		return nil, err
 	}
 	switch {
-	case len(inputs.converted) == 0:
-		return f.openLogs(ctx, con, gate, inputs)
-	case len(inputs.converted) < len(f.Paths):
-		return nil, usageError(errors.New(inputs.converted[0]+" holds converted traces, and cannot be mixed with logs"),
+	case len(converted) == 0:
+		return f.openLogs(ctx, con, gate)
+	case len(converted) < len(f.Paths):
+		return nil, usageError(errors.New(converted[0]+" holds converted traces, and cannot be mixed with logs"),
 			"give it a run of its own")
 	case len(gate.FailIf) > 0 || f.NoJoin || f.AlignClocks:
-		return nil, usageError(errors.New("--fail-if, --no-join and --align-clocks need logs, and "+inputs.converted[0]+" holds converted traces"),
+		return nil, usageError(errors.New("--fail-if, --no-join and --align-clocks need logs, and "+converted[0]+" holds converted traces"),
 			`give them to the "retrospan convert" that writes it`)
 	}
-	return f.openConverted(ctx, con, inputs)
+	return f.openConverted(ctx, con, converted)
 }
 
-func (f *inputFlags) openLogs(ctx context.Context, con *console, gate *gateFlags, inputs *sniffed) (*source, error) {
-	var result *convert.Result
-	err := inputs.withStdin(con, func(con *console) (err error) {
-		result, err = f.read(ctx, con, false)
-		return err
-	})
+func (f *inputFlags) openLogs(ctx context.Context, con *console, gate *gateFlags) (*source, error) {
+	result, err := f.read(ctx, con, false)
 	if err != nil {
 		return nil, err
 	}

@@ -27,15 +27,15 @@ type convertedFiles struct {
 	changed      bool
 }
 
-func (f *inputFlags) openConverted(ctx context.Context, con *console, inputs *sniffed) (*source, error) {
+func (f *inputFlags) openConverted(ctx context.Context, con *console, paths []string) (*source, error) {
 	options, err := f.options()
 	if err != nil {
 		return nil, err
 	}
-	c := &convertedFiles{con: con, names: inputs.converted, paths: slices.Clone(inputs.converted), filter: options.Filter, verbose: f.Verbose}
+	c := &convertedFiles{con: con, names: paths, paths: slices.Clone(paths), filter: options.Filter, verbose: f.Verbose}
 	c.source = source{traces: c.pass, finish: c.closeAccount, release: func() {}}
 	if i := slices.Index(c.paths, "-"); i >= 0 {
-		spool, err := spool(ctx, inputs.stdin)
+		spool, err := spool(ctx, con.stdin)
 		if err != nil {
 			return nil, fmt.Errorf("cannot keep standard input: %w", err)
 		}
@@ -54,7 +54,7 @@ func (c *convertedFiles) pass(yield func(*spans.Trace) bool) {
 				if damaged++; !c.measured && (damaged <= damageExamples || c.verbose) {
 					c.con.say("%s", placeDamage(c.names[i], err))
 				}
-			} else if all++; keeps(&c.filter, t) {
+			} else if all++; c.filter.Keeps(t) {
 				covered.cover(t.Root.Start, t.Root.End)
 				if kept++; !yield(t) {
 					return
@@ -131,17 +131,4 @@ func placeDamage(name string, err error) string {
 		return fmt.Sprintf("%s:%d: %v", name, damage.Line, damage.Err)
 	}
 	return fmt.Sprintf("%s: %v", name, err)
-}
-
-func keeps(filter *convert.Filter, t *spans.Trace) bool {
-	root := t.Root
-	if root.End.Before(filter.Since) || !filter.Until.IsZero() && root.Start.After(filter.Until) || root.Duration() < filter.MinDuration {
-		return false
-	}
-	for span := range t.All() {
-		if len(filter.Services) == 0 || slices.Contains(filter.Services, span.Process.Service) {
-			return true
-		}
-	}
-	return false
 }

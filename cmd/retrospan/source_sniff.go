@@ -5,43 +5,35 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"fmt"
 	"io"
 	"os"
 
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
-// sniffed says which paths hold converted traces.
-type sniffed struct {
-	converted []string
-	// stdin is all of standard input, the sniffed start included, or nil if it was not touched.
-	stdin io.Reader
-}
-
-// sniffInputs passes over what it cannot read, which the reader of logs then reports.
-func sniffInputs(ctx context.Context, paths []string, stdin *os.File) (*sniffed, error) {
-	inputs := new(sniffed)
+// convertedInputs returns the paths that hold converted traces. It passes over what it
+// cannot read, which the reader of logs then reports. Standard input is left whole.
+func (c *console) convertedInputs(ctx context.Context, paths []string) (converted []string, _ error) {
 	for _, path := range paths {
-		var converted bool
+		var found bool
 		if path != "-" {
-			converted = sniffFile(path)
-		} else if inputs.stdin == nil && !isTerminal(stdin) {
+			found = sniffFile(path)
+		} else if stdin, untouched := c.stdin.(*os.File); untouched && !isTerminal(stdin) {
 			var head bytes.Buffer
 			done := make(chan bool, 1)
 			go func() { done <- sniff(io.TeeReader(stdin, &head)) }() // a silent pipe must not block Ctrl-C
 			select {
-			case converted = <-done:
-				inputs.stdin = io.MultiReader(&head, stdin)
+			case found = <-done:
+				c.stdin = io.MultiReader(&head, stdin)
 			case <-ctx.Done():
 				return nil, ctx.Err()
 			}
 		}
-		if converted {
-			inputs.converted = append(inputs.converted, path)
+		if found {
+			converted = append(converted, path)
 		}
 	}
-	return inputs, nil
+	return converted, nil
 }
 
 func sniffFile(path string) bool {
@@ -73,35 +65,4 @@ func gunzipped(r io.Reader) (io.Reader, error) {
 		return gzip.NewReader(buffered)
 	}
 	return buffered, nil
-}
-
-// withStdin calls read with a console whose standard input is whole again.
-func (s *sniffed) withStdin(con *console, read func(*console) error) error {
-	if s.stdin == nil {
-		return read(con)
-	}
-	out, in, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	copied := make(chan error, 1)
-	go func() {
-		_, err := io.Copy(in, s.stdin)
-		copied <- err
-		_ = in.Close()
-	}()
-	piped := *con
-	piped.stdin = out
-	if err := read(&piped); err != nil {
-		return err
-	}
-	select {
-	case err = <-copied:
-	default: // the reader stopped before the end
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read standard input: %w", err)
-	}
-	return nil
 }

@@ -21,7 +21,7 @@ func (s *Stall) countHurt(requests []*record.Record) {
 	clients, resources := map[string]int{}, map[string]int{}
 	leases := map[[2]string]*lease{}
 	for _, r := range requests {
-		failed := Failed(r)
+		failed := Failure(r) != ""
 		if s.Requests++; failed {
 			s.Failed++
 		}
@@ -75,14 +75,21 @@ func counts(byName map[string]int) []spans.Count {
 	return list
 }
 
-// Failed reports whether the log shows that a request failed. A failed etcd call that was tried again does not count.
-func Failed(root *record.Record) bool {
+// Failure returns the failure that the logs show for a request, or "". A block prints
+// none for a read that timed out, but then its etcd call failed as the request ended.
+func Failure(root *record.Record) string {
+	if failure := root.Failure(); failure != "" {
+		return failure
+	}
 	for child := range root.Children() {
-		if child.Kind.Etcd() == root.Kind.Etcd() && Failed(child) {
-			return true
+		// An earlier call that failed was tried again.
+		if child.Kind.Etcd() == root.Kind.Etcd() || aligned(root).End-aligned(child).End < 20*record.Millisecond {
+			if failure := Failure(child); failure != "" {
+				return failure
+			}
 		}
 	}
-	return root.Failure() != ""
+	return ""
 }
 
 // Target returns what a record's URL or key names.

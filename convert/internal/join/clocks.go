@@ -78,11 +78,12 @@ func estimate(slots []slot, m *member) (Clock, bool) {
 		return s.request.own[1].of(m)
 	}
 	for _, within := range [...]int64{inStep, farthest} {
-		if clock, ok := findOffset(slots, m, keyed, within, 0.15); ok {
+		if clock, ok := findOffset(slots, m, keyed, search{within: within, share: 0.15}); ok {
 			return clock, true
 		}
 	}
-	// A log that was searched for "trace[" has lost the keys of its writes. Time alone must fit well.
+	// A short paste may have no call that fills a step, and a log that was searched for
+	// "trace[" has lost the keys of its writes. Then the starts must agree closely.
 	return findOffset(slots, m, func(s *slot) []*call {
 		switch {
 		case s.request.wild:
@@ -92,12 +93,20 @@ func estimate(slots []slot, m *member) (Clock, bool) {
 		case s.kind == txnSlot:
 			return m.keyless
 		}
-		return nil
-	}, inStep/5, 0.5)
+		return keyed(s)
+	}, search{within: inStep / 5, share: 0.5, partial: true})
 }
 
-// findOffset looks for an offset, within the given distance of zero, that at least share of the slots agree on.
-func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, within int64, share float64) (Clock, bool) {
+// A search is for an offset within some distance of zero, on which a share of the slots agree.
+type search struct {
+	within int64
+	share  float64
+	// partial lets a call count that fills only the start of an open slot.
+	partial bool
+}
+
+func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, wanted search) (Clock, bool) {
+	within, share := wanted.within, wanted.share
 	var sightings []sighting
 	var known []*slot // the slots whose key the member has at all
 	for i := range slots {
@@ -109,7 +118,8 @@ func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, within int
 		middle := searchCalls(calls, s.start)
 		first := max(middle-reach/2, searchCalls(calls, s.start-within-inStep))
 		for _, c := range calls[first:min(middle+reach/2, searchCalls(calls, s.start+within+inStep))] {
-			if longer := s.end - s.start - c.Duration(); longer > -3*ms && longer < answerDelay && s.takes(c.Op) > 0 && !c.startsLate() {
+			longer := s.end - s.start - c.Duration()
+			if longer > -3*ms && (longer < answerDelay || wanted.partial && s.kind == openSlot) && s.takes(c.Op) > 0 && !c.startsLate() {
 				sightings = append(sightings, sighting{c.Start - s.start, int32(i)})
 			}
 		}

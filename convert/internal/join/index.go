@@ -152,12 +152,17 @@ func (x *callIndex) lookUp(key, suffix string) *shelf {
 			return s
 		}
 		next := strings.IndexByte(key[1:], '/') + 1
-		if next == 0 || depth > 0 && x.resources[key[1:next]] {
-			break // this element is a resource or a group, so the prefix has ended
+		if next == 0 || depth > 0 && x.endsPrefix(key[1:next], key[next:]) {
+			break
 		}
 		key = key[next:]
 	}
 	return nil
+}
+
+// endsPrefix reports whether an element of a key is a resource or an API group.
+func (x *callIndex) endsPrefix(element, rest string) bool {
+	return x.resources[element] || strings.Contains(element, ".") && element != "kubernetes.io" && !strings.Contains(rest, "/registry/")
 }
 
 // shelf returns the shelf for the key made of these elements, of which empty ones are left out.

@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -20,40 +21,44 @@ const (
 	maxNamed = 10
 )
 
-// StallProcess is the resource of every span in a stall's trace.
+// StallProcess is the resource of a stall, and of the stand-ins for its requests.
 var StallProcess = &spans.Process{Service: spans.StallService}
 
-// StallName is the name of a stall's root span.
-func StallName(stall *spans.Stall) string { return "stall: " + string(stall.Cause) }
+var evidenceProcess = &spans.Process{Service: spans.EvidenceService}
 
-// Stall builds and seals a stall's trace: stand-ins for its evidence and then for its
+// StallName is the name of a stall's root span.
+func StallName(stall *spans.Stall) string { return string(stall.Cause) }
+
+// Stall builds and seals a stall's trace: stand-ins for its evidence and for its
 // requests, on one clock, each linked to its own trace.
 func (b *Builder) Stall(stall *diagnose.Stall) *spans.Trace {
 	root := &spans.Span{Name: StallName(&stall.Stall), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
 		Start: stall.Start, End: stall.End, Process: StallProcess, Attributes: stallAttributes(&stall.Stall)}
 	for _, witness := range stall.Witnesses {
 		if witness.Kind == record.Background {
-			root.Children = append(root.Children, b.standIn(witness, "evidence: "))
+			span := b.standIn(witness, root)
+			span.Process = evidenceProcess
+			root.Children = append(root.Children, span)
 		}
 	}
-	evidence := len(root.Children)
 	for _, request := range stall.Slow[:min(len(stall.Slow), maxStandIns)] {
-		root.Children = append(root.Children, b.standIn(request, ""))
+		root.Children = append(root.Children, b.standIn(request, root))
 	}
 	if left := len(stall.Slow) - maxStandIns; left > 0 {
 		root.Attributes = append(root.Attributes, spans.CutKey.String(fmt.Sprintf("the %s are left out", plain.Count(left, "quickest request"))))
 	}
-	sortByStart(root.Children[:evidence])
-	sortByStart(root.Children[evidence:])
+	sortByStart(root.Children)
 	t := &spans.Trace{Root: root}
 	t.Seal()
 	return t
 }
 
-func (b *Builder) standIn(r *record.Record, label string) *spans.Span {
+// standIn shows the part of a record that lies in the stall. Jaeger warns of a child that sticks out.
+func (b *Builder) standIn(r *record.Record, stall *spans.Span) *spans.Span {
 	start, end := r.Aligned()
-	span := &spans.Span{Name: label + diagnose.Title(r), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
-		Start: instant(start), End: instant(end), Process: StallProcess, Links: []spans.Link{b.linkTo(r)}, Error: r.Failure()}
+	within := func(t int64) time.Time { return instant(min(max(t, stall.Start.UnixNano()), stall.End.UnixNano())) }
+	span := &spans.Span{Name: diagnose.Title(r), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
+		Start: within(start), End: within(end), Process: StallProcess, Links: []spans.Link{b.linkTo(r)}, Error: diagnose.Failure(r)}
 	span.Attributes = append(make([]attribute.KeyValue, 0, 7), spans.LinksKey.String("its own trace"),
 		attribute.String("retrospan.process", r.Process().String()), spans.LogFileKey.String(r.Source.File), spans.LogLineKey.Int(int(r.Line)))
 	if r.Key != "" {
@@ -62,7 +67,9 @@ func (b *Builder) standIn(r *record.Record, label string) *spans.Span {
 	if client := diagnose.Client(r); client != "" && r.Kind != record.Background {
 		span.Attributes = append(span.Attributes, attribute.String("retrospan.client", client))
 	}
-	if r.Process().Skew != 0 {
+	if whole := time.Duration(r.Duration()); span.Duration() < whole {
+		span.Attributes = append(span.Attributes, spans.TimingKey.String("its part in the stall, of "+plain.Duration(whole)+" in all"))
+	} else if r.Process().Skew != 0 {
 		span.Attributes = append(span.Attributes, spans.TimingKey.String("moved onto the apiserver's clock"))
 	}
 	return span
