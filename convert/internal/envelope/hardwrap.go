@@ -36,7 +36,7 @@ func unwrapHardWraps(text string) string {
 		}
 		out.WriteString(line)
 		owed, previous = owed+1, utf8.RuneCountInString(line)
-		if out.Len() == len(line) && previous < width && !starts.has(line) && unfinished(line) {
+		if out.Len() == len(line) && previous < width && !starts.has(line) && (previous >= width-2 || unfinished(line)) {
 			previous = width // the first line has lost its start
 		}
 	}
@@ -52,7 +52,7 @@ func wrapWidth(text string) (int, lineStarts) {
 	}
 	var lines []string
 	var counts [maxWrap + 1]int
-	width := 0
+	width, longest := 0, 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
 		if lines = append(lines, line); len(lines) > sample {
@@ -62,15 +62,28 @@ func wrapWidth(text string) (int, lineStarts) {
 			if counts[n]++; counts[n]*n > counts[width]*width {
 				width = n
 			}
+			longest = max(longest, n)
 		}
 	}
+	// Few lines may be long enough to wrap, and then the longest shows the width.
+	for _, width := range slices.Compact([]int{width, longest}) {
+		if starts, wrapped := wrappedAt(lines, width, counts[width]); wrapped && width > 0 {
+			return width, starts
+		}
+	}
+	return 0, nil
+}
+
+// wrappedAt reports whether lines, of which count have this width, were broken there.
+func wrappedAt(lines []string, width, count int) (lineStarts, bool) {
 	var starts lineStarts
 	var broken []string
 	longer, previous, mended := 0, 0, false
 	for i, line := range lines {
 		if previous == width && i > 0 {
 			broken = append(broken, line)
-			mended = mended || unfinished(lines[i-1]) && !unfinished(lines[i-1]+line) && !starts.has(line)
+			folded := strings.HasPrefix(line, "  ") && strings.HasSuffix(line, "'") // YAML
+			mended = mended || !folded && !starts.has(line) && unfinished(lines[i-1]) && !unfinished(lines[i-1]+line)
 		} else if i > 0 && previous < width-2 && line != "" && !starts.has(line) {
 			starts = append(starts, startShape(line))
 		}
@@ -80,17 +93,14 @@ func wrapWidth(text string) (int, lineStarts) {
 	}
 	broken = slices.DeleteFunc(broken, starts.has)
 	// Few lines of one width may be chance, unless joining them makes a record whole.
-	often := len(broken) >= 2 && 2*len(broken) > counts[width]
-	if !often && !mended || 4*longer > len(broken) {
-		return 0, nil
-	}
-	return width, starts
+	often := len(broken) >= 2 && 2*len(broken) > count
+	return starts, (often || mended) && 4*longer <= len(broken)
 }
 
 // unfinished reports whether a line stops inside a record.
 func unfinished(line string) bool {
-	if _, body, ok := strings.Cut(line, "Trace["); ok && !strings.Contains(body, "s] [") {
-		return !timedLine.MatchString(body)
+	if at := strings.LastIndex(line, "Trace["); at >= 0 && !strings.Contains(line[at:], "s] [") {
+		return !timedLine.MatchString(line[at:])
 	}
 	return strings.Count(line, `"`)%2 == 1 || strings.Count(line, "{") > strings.Count(line, "}") ||
 		strings.Count(line, "(") > strings.Count(line, ")")

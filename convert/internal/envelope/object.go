@@ -67,7 +67,8 @@ func (s *Scanner) object(text string, at int, w wrapping) int {
 		s.reader.Refused(w.line, fmt.Sprintf("JSON is nested more than %d deep", MaxJSONDepth))
 		return len(text)
 	}
-	if o.Rest.Value.IsString() && end == len(text) {
+	if o.Rest.Value != "" && len(text)-end < maxPrefix && strings.Trim(text[end:], ",: \t\r\n") == "" {
+		end = len(text)
 		o.Members, n = append(o.Members, o.Rest), end
 	}
 	s.lookInside(text, o, w)
@@ -158,10 +159,11 @@ func (s *Scanner) value(value Value, w wrapping) {
 		s.object(string(value), 1, w)
 		return
 	}
-	counted, row := 0, false
+	counted, read, row := 0, 1, false
 	w.column = 0
-	value.Elements(func(element Value, at int) {
+	visit := func(element Value, at int) {
 		w.column++
+		read = at + len(element)
 		w.line += strings.Count(string(value[counted:at]), "\n")
 		counted = at
 		if len(element) < 40 {
@@ -180,5 +182,12 @@ func (s *Scanner) value(value Value, w wrapping) {
 		if (cued || s.wantsAny()) && !s.repeats(element, w) {
 			s.value(element, w)
 		}
-	})
+	}
+	value.Elements(visit)
+	if value[0] == '[' {
+		// The element in which the array is cut.
+		if rest := strings.TrimLeft(string(value[read:]), ", \t\r\n"); rest != "" && rest[0] != ']' {
+			visit(Value(rest), len(value)-len(rest))
+		}
+	}
 }

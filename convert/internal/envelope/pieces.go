@@ -38,7 +38,16 @@ func dockerStyle(text string) (newlines, respelled bool) {
 		}
 		head = head[at+1:]
 	}
-	return false, false
+	return len(text) < 64<<10 && oneDockerLine(text), false
+}
+
+// oneDockerLine reports whether text is the pieces of one line that is cut before its end.
+// They share their stamp.
+func oneDockerLine(text string) bool {
+	const label = `","time":"`
+	_, rest, _ := strings.Cut(text, label)
+	stamp, rest, _ := strings.Cut(rest, `"}`)
+	return strings.Contains(rest, `{"log":"`) && strings.Count(rest, label+stamp) >= strings.Count(rest, `"}`)
 }
 
 // runtimeLine scans a line in the CRI format, "STAMP stderr F text", after any prefix.
@@ -65,6 +74,8 @@ func (s *Scanner) pieceOf(o *Object, member Member) (stream string, partial, isL
 	}
 	stream = string(o.Get("stream"))
 	switch {
+	case o.Cut && o.Get("time") == "" && len(s.pieces) > 0 && s.pieces[0].first.member == member.Key:
+		return s.pieces[0].stream, true, true // cut before it names its stream
 	case o.Get("logtag") != "":
 		return stream, o.Get("logtag") == `"P"`, true
 	case o.Get("CONTAINER_ID") != "":
@@ -80,9 +91,7 @@ func (s *Scanner) rejoin(stream, text string, partial bool, w wrapping) {
 	at := slices.IndexFunc(s.pieces, func(p piece) bool {
 		return p.stream == stream && p.first.depth == w.depth && p.first.source == w.source
 	})
-	// A file's first line may have lost the start of its prefix.
-	if at < 0 && len(s.pieces) > 0 && w.line == 2 && s.pieces[0].stream == stream &&
-		(w.source.Label == "" || strings.HasSuffix(w.source.Label, s.pieces[0].first.source.Label)) {
+	if at < 0 && len(s.pieces) > 0 && w.line == 2 && s.pieces[0].lostPrefix(stream, w) {
 		at, s.pieces[0].first.source = 0, w.source
 	}
 	switch {
@@ -108,4 +117,11 @@ func (s *Scanner) flushPieces() {
 		s.pieces = slices.Delete(s.pieces, 0, 1)
 		s.lines(string(cut.text), cut.first)
 	}
+}
+
+// lostPrefix reports whether p, on a file's first line, is of the stream of the line after
+// it and differs only because the start of its prefix is cut off.
+func (p piece) lostPrefix(stream string, next wrapping) bool {
+	return p.stream == stream && p.first.depth == next.depth &&
+		(p.first.stamp.Quality != logtime.Instant || p.first.stamp == next.stamp || strings.HasSuffix(next.source.Label, p.first.source.Label))
 }

@@ -25,8 +25,8 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 		return 0 // PD's text format quotes its message
 	}
 	// The cue itself may be a key, so the search reaches a little past its start.
-	if near := text[from:min(len(text), cue+32)]; strings.Contains(near, `":`) && NextKlogHeader(before[:min(len(before), maxPrefix)]) < 0 {
-		if at := memberStart.FindStringSubmatchIndex(near); at != nil && at[2] <= len(before) {
+	if near := text[from:min(len(text), cue+32)]; strings.Contains(near, `":`) {
+		if at := memberStart.FindStringSubmatchIndex(near); at != nil && at[2] <= len(before) && NextKlogHeader(before[:at[2]]) < 0 {
 			start := from + at[2]
 			return start + s.object(text[start:], 0, w)
 		}

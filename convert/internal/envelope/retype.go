@@ -15,6 +15,11 @@ func retype(text string) string {
 	if strings.Contains(text, "\u00a0") {
 		text = strings.ReplaceAll(text, "\u00a0", " ") // a web page's indentation
 	}
+	for _, edge := range [...]string{"|", "│"} { // of a table's row or a terminal's pane
+		if strings.HasPrefix(text, edge) && strings.HasSuffix(text, " "+edge) {
+			text = strings.TrimRight(strings.TrimSuffix(text, edge), " ")
+		}
+	}
 	if strings.IndexByte(text, '\xe2') >= 0 {
 		if text = strings.Replace(text, `—"`, `---"`, 1); strings.IndexByte(text, '"') < 0 {
 			text = plainPunctuation.Replace(text)

@@ -3,6 +3,7 @@ package kubetrace
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
@@ -95,7 +96,37 @@ func newestFirst(lines []Line) bool {
 			votes--
 		}
 	}
+	if votes > -fewVotes && votes < fewVotes {
+		votes += interleavedVotes(lines)
+	}
 	return votes > 0
+}
+
+const fewVotes = 8
+
+// interleavedVotes is for blocks whose lines are seldom side by side. An item follows
+// its header or another item, and precedes its END, unless the order is reversed.
+func interleavedVotes(lines []Line) (votes int) {
+	type block struct {
+		number    int64
+		node, pod string
+	}
+	last := map[block]lineKind{}
+	for i := range lines {
+		line := &lines[i]
+		key := block{line.number, line.node, line.pod}
+		before, met := last[key]
+		last[key] = line.kind
+		isItem := func(kind lineKind) bool { return kind == stepLine || kind == nestedLine }
+		switch {
+		case !met || line.relative: // dialect B may lack END, so a header can follow an item
+		case before == headerLine && isItem(line.kind), isItem(before) && line.kind == endLine:
+			votes--
+		case before == endLine && isItem(line.kind), isItem(before) && line.kind == headerLine:
+			votes++
+		}
+	}
+	return votes
 }
 
 // adoptStrays gives a header the lines that came before it, as rows with one timestamp
@@ -113,7 +144,8 @@ func (d *draft) adoptStrays() {
 			return
 		}
 		lines := append(slices.Clip(strays.items), strays.end)
-		if slices.ContainsFunc(lines, func(line *Line) bool { return line != nil && (!fits(d.head, line) || !together(d.head, line)) }) {
+		misfit := func(line *Line) bool { return line != nil && (!d.fits(line) || !together(d.head, line)) }
+		if slices.ContainsFunc(lines, misfit) && !endsCutHeader(d.head, strays.end) {
 			continue
 		}
 		d.items, d.end = append(strays.items, d.items...), cmp.Or(d.end, strays.end)
@@ -121,6 +153,16 @@ func (d *draft) adoptStrays() {
 		d.items = d.items[:min(len(d.items), maxItems)]
 		return
 	}
+}
+
+// endsCutHeader reports whether end has the total that head has lost: the time from
+// its start until it was logged.
+func endsCutHeader(head, end *Line) bool {
+	if end == nil || head.length != unknown || head.at == unknown || head.logged == 0 {
+		return false
+	}
+	late := logtime.Near(head.logged, head.at) - head.at - end.length
+	return late >= 0 && late < 5*record.Millisecond
 }
 
 // together reports whether two lines may have been written at once, to go by their stamps.
@@ -156,12 +198,12 @@ func (d *draft) score(line *Line) int {
 		return 0
 	}
 	score, label := 0, d.first().label
-	if writer := d.first().writer; writer != line.writer && writer != "" && line.writer != "" && d.first().line > 1 {
+	if first := d.first(); differ(first.node, line.node) || differ(first.pod, line.pod) || differ(first.container, line.container) {
 		return 0
 	}
-	if d.head != nil && fits(d.head, line) {
+	if d.head != nil && d.fits(line) {
 		score += fitsTimes
-	} else if d.head != nil && (d.end != nil || line.kind == endLine && d.head.length != unknown) ||
+	} else if d.head != nil && (d.end != nil || d.head.length != unknown && (line.kind == endLine || line.at != unknown && label != line.label)) ||
 		label != line.label && label != "" && line.label != "" && !d.mayLackPrefix() {
 		return 0
 	}
@@ -174,9 +216,16 @@ func (d *draft) score(line *Line) int {
 	return score
 }
 
-// mayLackPrefix reports whether the draft starts on a file's first line, whose start may be cut off.
+// differ reports whether two names are surely not one. A cut line has only a name's end.
+func differ(a, b string) bool { return !strings.HasSuffix(a, b) && !strings.HasSuffix(b, a) }
+
+// mayLackPrefix reports whether the draft starts with a line that is cut, or a file's first,
+// and so may have lost a part of its wrapper.
 func (d *draft) mayLackPrefix() bool {
-	return d.end == nil && d.first().line == 1 && (len(d.items) == 0 || d.items[len(d.items)-1].line == 1 || d.head != nil)
+	if d.head != nil && d.head.length == unknown {
+		return true
+	}
+	return d.end == nil && d.first().opensFile && (d.head != nil || len(d.items) == 1)
 }
 
 // wholeCopy returns the earlier draft, if any, that has the same header and an END.
@@ -238,9 +287,11 @@ func (d *draft) appendLines(lines []Line) []Line {
 	return lines
 }
 
-// fits reports whether a line's times agree with a header's.
-func fits(head, line *Line) bool {
+// fits reports whether a line's times agree with the header's.
+func (d *draft) fits(line *Line) bool {
+	head := d.head
 	const slack = 2 * record.Millisecond
+	const maxLogDelay = 10 * record.Second // a nested block's length runs until it was logged
 	switch {
 	case head.at == unknown || head.length == unknown:
 		return false
@@ -250,9 +301,11 @@ func fits(head, line *Line) bool {
 		return false
 	case line.relative:
 		return line.at <= head.length+slack
-	case secondsOf(line.at) == 0: // dialect C gives only the minute
+	case line.kind == stepLine && line.length > head.length+slack, line.length > head.length+maxLogDelay:
+		return false
+	case secondsOf(line.at) == 0 && d.secondsLost(): // dialect C gives only the minute
 		minute := head.at - head.at%minuteNanos
 		return onDay(line.at, minute) < head.at+head.length+record.Second
 	}
-	return onDay(line.at, head.at-slack) <= head.at+head.length+slack
+	return onDay(line.at, head.at) <= head.at+head.length+slack
 }

@@ -46,6 +46,10 @@ func (p *Parser) parseHeader(line *Line, body string) int {
 	if !ok {
 		return 0
 	}
+	if strings.HasPrefix(name, ",") { // the quote closes a wrapper that has lost its start
+		line.kind = cutLine
+		return 0
+	}
 	line.name = p.Batch.Keep(name)
 	n := len(body) - len(rest)
 

@@ -97,7 +97,7 @@ func stepMessage(text string) string {
 	if at := afterMessage.FindStringIndex(text); at != nil && !strings.Contains(text[:at[0]], "err") {
 		text = text[:at[0]]
 	}
-	return strings.TrimRight(text, " `|│") // the edge of a table, a pane or a code span
+	return strings.TrimRight(text, " `") // Markdown's code span
 }
 
 // splitMessage parts "Writing http response done count:500" before its first key.

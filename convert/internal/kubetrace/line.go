@@ -10,7 +10,6 @@
 package kubetrace
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -49,14 +48,15 @@ const (
 
 // A Line is one parsed line of a block.
 type Line struct {
-	source  *record.Source
-	label   string
-	writer  string // its pod or node, which unlike the label never varies within a block
-	name    string
-	fields  record.Fields
-	auditID string
-	url     string
-	text    string // for the excerpt
+	source *record.Source
+	label  string
+	// Unlike the label, these never vary within a block.
+	node, pod, container string
+	name                 string
+	fields               record.Fields
+	auditID              string
+	url                  string
+	text                 string // for the excerpt
 
 	number int64
 	// at is a header's start, a C or D item's time of day, or an A or B item's time since the start.
@@ -69,6 +69,7 @@ type Line struct {
 	line           int32
 	indent, closes int16
 	kind           lineKind
+	opensFile      bool // and so may have lost the start of its prefix
 	relative       bool // dialect A or B
 }
 
@@ -177,7 +178,8 @@ func (p *Parser) Stop() { p.following = 0 }
 
 func (p *Parser) add(line Line, m *envelope.Message, text string) {
 	line.source, line.label, line.line, line.stamp = p.Source(m), m.Source.Label, int32(m.Line), m.Stamp
-	line.writer = cmp.Or(m.Source.Pod, m.Source.Node)
+	line.node, line.pod, line.container = m.Source.Node, m.Source.Pod, m.Source.Container
+	line.opensFile = m.Line == 1 && len(p.Lines) == 0
 	if m.Klog {
 		line.logged = m.Clock.Nanos
 	}
