@@ -1,0 +1,12 @@
+// Package printers tests retrospan against the code that writes the logs.
+//
+// Random operations are timed and printed by the real k8s.io/utils/trace and by
+// etcd's traceutil, on a fake clock, so their true times are known. The text goes
+// through a random stack of the wrappers that logs acquire on their way to a
+// reader, and what convert.Read makes of it is compared with what went in.
+//
+// It is a module of its own so that retrospan does not depend on etcd or
+// Kubernetes. The seed is fixed; to search further:
+//
+//	go test -rapid.seed=0 -rapid.checks=20000
+package printers
