@@ -31,12 +31,7 @@ func grown(t testing.TB, days int) string {
 }
 
 func ingested(b *testing.B, path string) *ingest.Logs {
-	b.Helper()
-	logs, err := ingest.Read(b.Context(), []string{path}, ingest.Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	return logs
+	return ingest.Read(b.Context(), []string{path}, ingest.Options{})
 }
 
 func BenchmarkStages(b *testing.B) {

@@ -63,19 +63,30 @@ func (f *Filter) keepsService(service string) bool {
 	return len(f.Services) == 0 || slices.Contains(f.Services, service)
 }
 
-// Read reads files, folders and archives as one bundle. An input that cannot be
-// read is listed in the result's account; the only error is the context's.
+// Read reads files, folders and archives as one bundle. An input that cannot be read is
+// listed in the result's account. The only error is the context's, which is returned
+// at once, even from a read of Stdin that blocks.
 func Read(ctx context.Context, paths []string, options Options) (*Result, error) {
-	logs, err := ingest.Read(ctx, paths, ingest.Options{
+	done := make(chan *Result, 1)
+	go func() { done <- read(ctx, paths, options) }()
+	select {
+	case result := <-done:
+		if ctx.Err() == nil {
+			return result, nil
+		}
+	case <-ctx.Done():
+	}
+	return nil, ctx.Err()
+}
+
+func read(ctx context.Context, paths []string, options Options) *Result {
+	logs := ingest.Read(ctx, paths, ingest.Options{
 		Timezone: options.Timezone, Excerpts: options.Excerpts, Stdin: options.Stdin, Progress: options.Progress,
 	})
-	if err != nil {
-		return nil, err
+	if logs == nil {
+		return nil
 	}
 	joined := join.Join(logs.Records, join.Options{EtcdOnly: options.NoJoin, AlignClocks: options.AlignClocks})
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	r := &Result{roots: joined.Roots, findings: diagnose.Causes(joined.Roots, !options.NoJoin), filter: options.Filter}
 	r.builder = sync.OnceValue(func() *tree.Builder { return tree.NewBuilder(r.roots, r.findings) })
 	var counting sync.WaitGroup
@@ -83,5 +94,5 @@ func Read(ctx context.Context, paths []string, options Options) (*Result, error)
 	r.findStalls(r.applyFilter())
 	counting.Wait()
 	r.Account.Kept, r.Account.Filtered = len(r.kept), len(r.roots)-len(r.kept)
-	return r, ctx.Err()
+	return r
 }

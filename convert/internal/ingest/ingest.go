@@ -56,19 +56,8 @@ type job struct {
 	err   error
 }
 
-// Read reads all of paths. It returns as soon as ctx is done, even from a read that blocks.
-func Read(ctx context.Context, paths []string, options Options) (*Logs, error) {
-	done := make(chan *Logs, 1)
-	go func() { done <- read(ctx, paths, options) }()
-	select {
-	case logs := <-done:
-		return logs, ctx.Err()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func read(ctx context.Context, paths []string, options Options) *Logs {
+// Read reads all of paths. It returns nil if ctx ends first.
+func Read(ctx context.Context, paths []string, options Options) *Logs {
 	logs := new(Logs)
 	var writers []*writer
 	// A block may cross chunks and rotations, so what is left of each log is assembled last.
