@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -56,7 +57,7 @@ func (g *gzipMembers) Read(p []byte) (int, error) {
 			}
 		}
 		n, err := g.decoder.Read(p)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		if g.open = false; n > 0 {
@@ -81,7 +82,7 @@ func (g *gzipMembers) next() error {
 		}
 		break
 	}
-	if err := g.decoder.Reset(g.source); err == io.EOF {
+	if err := g.decoder.Reset(g.source); errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	} else if err != nil {
 		return err

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 )
@@ -90,7 +91,7 @@ func (d *disk) count(n int, err error) (int, error) {
 	if step > 0 {
 		d.advance(step)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = explainOpen(err)
 	}
 	return n, err

@@ -47,7 +47,7 @@ func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.source.Read(p)
 	s.given += int64(n)
 	s.disk.expanded[s.depth] += int64(n)
-	if err != nil && err != io.EOF && s.outer != nil {
+	if err != nil && !errors.Is(err, io.EOF) && s.outer != nil {
 		err = s.outer.blame(s.format, err)
 	}
 	s.err = err
@@ -83,7 +83,7 @@ func (s *stream) blame(f format, err error) error {
 	return explainDecode(f, err)
 }
 
-func (s *stream) failed() bool { return s.err != nil && s.err != io.EOF }
+func (s *stream) failed() bool { return s.err != nil && !errors.Is(s.err, io.EOF) }
 
 // tell notes that the caller has err, so that the layers which it came through
 // do not report it again.

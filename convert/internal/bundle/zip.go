@@ -92,7 +92,7 @@ func (d *disk) hold(r io.Reader) (pieces, error) {
 		switch {
 		case d.heldZip+held.size() > d.limits.heldZip:
 			return nil, d.limits.errZipTooLarge()
-		case err == io.EOF, err == io.ErrUnexpectedEOF: //nolint:errorlint // a stream's own errors wrap these
+		case err == io.EOF, err == io.ErrUnexpectedEOF: // not errors.Is: a cut stream's error wraps the second
 			return held, nil
 		case err != nil:
 			return nil, err
