@@ -89,6 +89,8 @@ var awkwardForms = map[string]func(lines []string) string{
 	"Markdown table":       eachLine(func(l string) string { return "| 1 | " + l + " |" }),
 	"terminal pane":        eachLine(func(l string) string { return "│ " + l + "    │" }),
 	"web page's spaces":    eachLine(func(l string) string { return strings.ReplaceAll(l, "  ", " \u00a0") }),
+	"no plain spaces":      eachLine(func(l string) string { return strings.ReplaceAll(l, " ", "\u00a0") }),
+	"lone CRs":             func(lines []string) string { return strings.Join(lines, "\r") },
 	"HTML":                 eachLine(html.EscapeString),
 	"word processor":       eachLine(strings.NewReplacer(`---"`, "—“", `"`, "”", "'", "’").Replace),
 	"GitLab, an hour late": eachLine(func(l string) string { return "2024-04-11T15:20:32.900000Z 01O " + l }),

@@ -53,7 +53,8 @@ func (c comparison) all(want []operation, got []*spans.Span) error {
 	span := got[0]
 	var failures []error
 	for i, op := range want {
-		if op.kind != span.Kind || op.id != text(span, spans.LogIDKey) || op.name != loggedName(span) && !(c.cut && nameless(span)) {
+		named := op.name == loggedName(span) || c.cut && nameless(span)
+		if !named || op.kind != span.Kind || op.id != text(span, spans.LogIDKey) {
 			continue
 		}
 		err := c.one(op, span)

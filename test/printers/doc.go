@@ -5,6 +5,9 @@
 // through a random stack of the wrappers that logs acquire on their way to a
 // reader, and what convert.Read makes of it is compared with what went in.
 //
+// A cut log may give fewer spans, but no wrong one. A span marked incomplete may lack
+// its name, fields and children, and may end early if it says that its end is estimated.
+//
 // It is a module of its own so that retrospan does not depend on etcd or
 // Kubernetes. The seed is fixed; to search further:
 //

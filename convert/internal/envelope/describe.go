@@ -28,9 +28,12 @@ func describeMembers(o *Object, depth int, source *Source, stamp *logtime.Stamp)
 		if member.Value[0] == '{' {
 			if depth < 3 && describingKeys[key] {
 				describeMembers(member.Value.Object(), depth+1, source, stamp)
+			} else if field := sourceField(source, key); field != nil && *field == "" {
+				// Elastic's schema has "pod":{"name":…}.
+				*field = member.Value.Object().Get("name").Text()
 			}
-		} else if len(member.Value) > 256 {
-			continue
+		} else if len(member.Value) > 256 || member.Value.IsString() && !strings.HasSuffix(string(member.Value[1:]), `"`) {
+			continue // too long to be a name or a time, or cut
 		} else if field := sourceField(source, key); field != nil && member.Value.IsString() && *field == "" {
 			*field = member.Value.Text()
 		} else if isTimeKey(key) && stamp.Quality != logtime.Instant {

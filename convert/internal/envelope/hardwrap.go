@@ -80,10 +80,9 @@ func wrappedAt(lines []string, width, count int) (lineStarts, bool) {
 	var broken []string
 	longer, previous, mended := 0, 0, false
 	for i, line := range lines {
-		if previous == width && i > 0 {
+		if previous == width && i > 0 && !strings.HasPrefix(line, "  ") { // indented, it was folded on purpose
 			broken = append(broken, line)
-			folded := strings.HasPrefix(line, "  ") && strings.HasSuffix(line, "'") // YAML
-			mended = mended || !folded && !starts.has(line) && unfinished(lines[i-1]) && !unfinished(lines[i-1]+line)
+			mended = mended || !starts.has(line) && unfinished(lines[i-1]) && !unfinished(lines[i-1]+line)
 		} else if i > 0 && previous < width-2 && line != "" && !starts.has(line) {
 			starts = append(starts, startShape(line))
 		}

@@ -71,6 +71,7 @@ func (s *Scanner) object(text string, at int, w wrapping) int {
 		end = len(text)
 		o.Members, n = append(o.Members, o.Rest), end
 	}
+	w.cut = true
 	s.lookInside(text, o, w)
 	return max(n, 1)
 }

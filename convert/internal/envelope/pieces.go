@@ -47,24 +47,49 @@ func oneDockerLine(text string) bool {
 	const label = `","time":"`
 	_, rest, _ := strings.Cut(text, label)
 	stamp, rest, _ := strings.Cut(rest, `"}`)
-	return strings.Contains(rest, `{"log":"`) && strings.Count(rest, label+stamp) >= strings.Count(rest, `"}`)
+	return strings.Contains(rest, `{"log":"`) && strings.Count(rest, label+stamp) >= strings.Count(rest, `Z"}`)
 }
 
-// runtimeLine scans a line in the CRI format, "STAMP stderr F text", after any prefix.
-func (s *Scanner) runtimeLine(text string, w wrapping) bool {
-	head := text[:min(len(text), maxPrefix)]
-	at := strings.Index(head, " std")
-	if at < 1 || !logtime.IsDigit(head[at-1]) && head[at-1] != 'Z' || strings.ContainsAny(head[:at], `"'`) {
-		return false
+// splitRuntimeLine reads the CRI format, "STAMP stderr F text", after any prefix.
+// head runs to the end of the stream's name, and is empty for any other line.
+func splitRuntimeLine(line string) (head, stream, text string, partial bool) {
+	start := line[:min(len(line), maxPrefix)]
+	at := strings.Index(start, " std")
+	if at < 1 || !logtime.IsDigit(start[at-1]) && start[at-1] != 'Z' || strings.ContainsAny(start[:at], `"'`) {
+		return "", "", "", false
 	}
-	stream, rest, _ := strings.Cut(text[at+1:], " ")
-	tag, rest, _ := strings.Cut(rest, " ")
+	stream, text, _ = strings.Cut(line[at+1:], " ")
+	tag, text, _ := strings.Cut(text, " ")
 	if stream != "stderr" && stream != "stdout" || tag != "F" && tag != "P" {
+		return "", "", "", false
+	}
+	return line[:at+1+len(stream)], stream, text, tag == "P"
+}
+
+// runtimeLine scans a line if it is in the CRI format.
+func (s *Scanner) runtimeLine(line string, w wrapping) bool {
+	head, stream, text, partial := splitRuntimeLine(line)
+	if head == "" {
 		return false
 	}
 	w.runtime = true
-	s.rejoin(stream, rest, tag == "P", s.prefix(text[:at+1+len(stream)], w))
+	s.rejoin(stream, text, partial, s.prefix(head, w))
 	return true
+}
+
+// headlessPiece takes a file's first line as a piece if its CRI head is cut off and
+// the next line starts in mid-record. It returns how much of text it took.
+func (s *Scanner) headlessPiece(text string) int {
+	line, rest, _ := strings.Cut(text, "\n")
+	first := strings.TrimSuffix(line, "\r")
+	own, _, _, _ := splitRuntimeLine(first)
+	head, stream, next, _ := splitRuntimeLine(rest[:lineEnd(rest, 0)])
+	if own != "" || head == "" || strings.HasSuffix(first, " END") || strings.HasSuffix(first, "}") || lineStarts(nil).has(next) ||
+		strings.Contains(first, "s] [") && !strings.Contains(first, `\n`) { // dialect B's steps have no end that shows
+		return 0
+	}
+	s.pieces = append(s.pieces, piece{stream, []byte(first), wrapping{line: 1, runtime: true}})
+	return len(line) + 1
 }
 
 // pieceOf says whether a member holds a runtime's line, and whether more of it follows.
@@ -74,16 +99,22 @@ func (s *Scanner) pieceOf(o *Object, member Member) (stream string, partial, isL
 	}
 	stream = string(o.Get("stream"))
 	switch {
-	case o.Cut && o.Get("time") == "" && len(s.pieces) > 0 && s.pieces[0].first.member == member.Key:
+	case o.Cut && o.Get("time") == "" && len(s.pieces) > 0 && member.Key == "log" && !s.pieces[0].first.runtime:
 		return s.pieces[0].stream, true, true // cut before it names its stream
 	case o.Get("logtag") != "":
 		return stream, o.Get("logtag") == `"P"`, true
 	case o.Get("CONTAINER_ID") != "":
 		return stream, o.Get(string(cueJournalPiece)) == `"true"`, true
 	case member.Key == "log" && stream != "" && s.dockerNewlines:
-		return stream, !strings.HasSuffix(string(member.Value), `\n"`), true
+		return stream, !endsInNewline(member.Value), true
 	}
 	return "", false, false
+}
+
+// endsInNewline reports whether a string ends in a newline, and not in a backslash and an n.
+func endsInNewline(v Value) bool {
+	text, ok := strings.CutSuffix(string(v), `n"`)
+	return ok && (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }
 
 // rejoin joins pieces as bytes, for each stream of each source, and scans the whole line.
@@ -91,6 +122,9 @@ func (s *Scanner) rejoin(stream, text string, partial bool, w wrapping) {
 	at := slices.IndexFunc(s.pieces, func(p piece) bool {
 		return p.stream == stream && p.first.depth == w.depth && p.first.source == w.source
 	})
+	if at < 0 && w.cut {
+		at = slices.IndexFunc(s.pieces, func(p piece) bool { return p.stream == stream && p.first.stamp == w.stamp })
+	}
 	if at < 0 && len(s.pieces) > 0 && w.line == 2 && s.pieces[0].lostPrefix(stream, w) {
 		at, s.pieces[0].first.source = 0, w.source
 	}

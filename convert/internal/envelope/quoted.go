@@ -47,6 +47,11 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 	if start+n <= cue {
 		return start + n
 	}
+	if stream, ok := strings.CutPrefix(text[start+n:], `,"stream":`); ok && s.dockerNewlines && len(stream) > len(`"stderr"`) {
+		// A Docker line that has lost its start.
+		s.rejoin(stream[:len(`"stderr"`)], inner, !strings.HasSuffix(inner, "\n"), w)
+		return start + n
+	}
 	if w.stamp.Quality != logtime.Instant {
 		// A table's time may be in a later column. What is left of JSON has the next entry's.
 		if rest := text[start+n : min(len(text), start+n+maxPrefix)]; !strings.ContainsAny(rest, "{}[]") && !strings.Contains(rest, `":`) {

@@ -48,6 +48,7 @@ type wrapping struct {
 	stamp   logtime.Stamp
 	clock   logtime.Stamp
 	klog    bool
+	cut     bool   // a wrapper is cut, and may not name its source
 	runtime bool   // it came in a CRI line
 	member  string // the key of the innermost JSON string
 	column  int    // its place in the innermost array
@@ -61,10 +62,19 @@ func NewScanner(cues *Cues, reader Reader) *Scanner {
 
 // Scan reads one chunk. It keeps no reference to the chunk's memory.
 func (s *Scanner) Scan(chunk Chunk) {
-	text := unwrapHardWraps(unquote(chunk.Text()))
+	text := chunk.Text()
+	// Most chunks of a big log hold no record. Only a short paste can have all its cues broken.
+	if len(text) > chunkBytes/4 && s.cues.findLine(text, 0).at < 0 {
+		return
+	}
+	text = unwrapHardWraps(unquote(text))
 	s.dockerNewlines, s.everyLine = dockerStyle(text)
 	line, counted := chunk.Line, 0
-	for done := 0; done < len(text); {
+	done := 0
+	if chunk.Line == 1 {
+		done = s.headlessPiece(text)
+	}
+	for done < len(text) {
 		start := done
 		if !s.wantsAny() {
 			found := s.cues.findLine(text, done)
@@ -113,7 +123,14 @@ var colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
 
 // line takes the whole-line wrappers off one line.
 func (s *Scanner) line(text string, w wrapping) {
-	text = strings.TrimSuffix(strings.TrimSuffix(text, "\uFFFD"), "\r") // U+FFFD: cut inside a character
+	text = strings.TrimSuffix(strings.TrimSuffix(text, "\uFFFD"), "\r")                            // U+FFFD: cut inside a character
+	if strings.IndexByte(text, '\r') >= 0 && strings.IndexByte(text, '\n') < 0 && text[0] != '{' { // a newline, as old Macs and some spreadsheets write it
+		s.lines(strings.ReplaceAll(strings.TrimRight(text, "\r"), "\r", "\n"), w)
+		return
+	}
+	if strings.IndexByte(text, ' ') < 0 { // copied from a web page that has no plain spaces
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
 	if strings.IndexByte(text, '\x1b') >= 0 {
 		text = colourCode.ReplaceAllString(text, "")
 	}
@@ -195,7 +212,7 @@ func (s *Scanner) records(text string, w wrapping) {
 // withoutCue handles a line that matters only as a piece, or as the rest of a record.
 func (s *Scanner) withoutCue(text string, w wrapping) {
 	wanted := s.reader.Wanting()
-	if open := objectStart(text, 0, min(len(text), maxPrefix)); open >= 0 && (!wanted || s.last.member != w.member) {
+	if open := objectStart(text, 0, min(len(text), maxPrefix)); open >= 0 && (!wanted || len(s.pieces) > 0 || s.everyLine || s.last.member != w.member) {
 		s.object(text[open:], 1, s.prefix(text[:open], w))
 		return
 	}

@@ -15,6 +15,7 @@ var (
 
 	kubectlPrefix = regexp.MustCompile(`\[pod/([\w.-]+)/([\w.-]+)\] [\x00\s]*$`)
 	syslogPrefix  = regexp.MustCompile(`\x00 +([\w.-]+) ([\w./-]+)(?:\[\d+\])?: [^\[]*$`)
+	rfc5424Prefix = regexp.MustCompile(`<\d+>1 \x00 ([\w.-]+) ([\w./-]+) `)
 	composePrefix = regexp.MustCompile(`(?:^|[\s\x00])([\w.-]+) +\| [\x00\s]*$`)
 	talosPrefix   = regexp.MustCompile(`^[>*\s\x00]*([\w-]*[\d.-][\w.-]*): [\x00\s]*$`)
 	sternPrefix   = regexp.MustCompile(`^[>*\s\x00]*(?:([a-z][a-z\d-]*) )?([a-z][a-z\d.]*-[a-z\d.-]+) ([a-z][a-z\d-]*) [\x00\s]*$`)
@@ -46,6 +47,8 @@ func sourceOf(label string, alone bool) Source {
 		source.Pod, source.Container, source.Label = m[1], m[2], m[1]+"/"+m[2]
 	} else if m := syslogPrefix.FindStringSubmatch(label); m != nil {
 		source.Node, source.Program = m[1], m[2][strings.LastIndexByte(m[2], '/')+1:]
+	} else if m := rfc5424Prefix.FindStringSubmatch(label); m != nil {
+		source.Node, source.Program = m[1], m[2]
 	} else if m := composePrefix.FindStringSubmatch(label); m != nil {
 		source.Container = m[1]
 	} else if !alone {
