@@ -12,4 +12,7 @@
 // Kubernetes. The seed is fixed; to search further:
 //
 //	go test -rapid.seed=0 -rapid.checks=20000
+//
+// Such a search still fails for about one cut Kubernetes log in a thousand, where the
+// cut takes the wrapper off a split line, or off one of two blocks with one number.
 package printers
