@@ -137,6 +137,8 @@ func recordedPodLogs(t *testing.T, folder string) []podLog {
 	t.Helper()
 	until := time.Date(2026, time.December, 25, 12, 3, 23, 0, time.UTC)
 	clock := regexp.MustCompile(`^(?:[IWE]\d{4} |\{"level":"\w+","ts":"[-\d]+T)(\d\d:\d\d:\d\d\.\d+)`)
+	// Most of these bytes are an apiserver starting up, which only slows the packing.
+	startUp := regexp.MustCompile(`^[IW]\d{4} .* (?:flags|store|cacher|reflector|handler|storage_rbac|healthz|genericapiserver|apf_controller|logging)\.go:`)
 	paths, _ := filepath.Glob(folder + "/*/*.log.gz")
 	var logs []podLog
 	for _, path := range paths {
@@ -150,6 +152,9 @@ func recordedPodLogs(t *testing.T, folder string) []podLog {
 			}
 			if at.After(until) {
 				break
+			}
+			if startUp.MatchString(line) {
+				continue
 			}
 			if len(log.runs) == 0 || strings.Contains(line, `"msg":"Running: "`) && len(log.runs[0]) > 10 {
 				log.runs = append(log.runs, nil)

@@ -31,9 +31,12 @@ func reflowedJSON(text string, done, start, end int) (int, int) {
 	}
 	// No string holds a raw newline, so one that seems to was cut at the end of its line.
 	last, _ := skipValue(text, open, 1)
-	for at := open; at < last; at++ {
+	for at, eol := open, 0; at < last; at++ {
 		if text[at] == '"' {
-			closed, _ := skipString(text[:lineEnd(text, at)], at)
+			if eol <= at { // once a line, which may be megabytes long
+				eol = lineEnd(text, at)
+			}
+			closed, _ := skipString(text[:eol], at)
 			if at = closed - 1; text[at] != '"' {
 				last = closed
 			}
