@@ -38,6 +38,9 @@ func (c Chunk) Text() string { return unsafe.String(unsafe.SliceData(c.data), le
 
 // Release lets the chunk's memory be used again.
 func (c Chunk) Release() {
+	if wipeReleased {
+		clear(c.data)
+	}
 	if cap(c.data) == chunkBytes {
 		buffers.Put((*[chunkBytes]byte)(c.data[:chunkBytes]))
 	}

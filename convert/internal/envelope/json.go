@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -136,20 +137,29 @@ func skipSpace(text string, at int) int {
 
 // skipString returns the end of the string that opens at text[at].
 func skipString(text string, at int) (end int, closed bool) {
-	for end = at + 1; ; {
-		quote := strings.IndexByte(text[end:], '"')
-		if quote < 0 {
-			return len(text), false
-		}
-		end += quote + 1
-		slashes := 0
-		for text[end-2-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
-			return end, true
+	for end = at + 1; end < len(text); end += 2 {
+		if end = nextQuoteOrSlash(text, end); end < len(text) && text[end] == '"' {
+			return end + 1, true
 		}
 	}
+	return len(text), false
+}
+
+// nextQuoteOrSlash returns len(text) if there is none. It tries eight bytes at a time,
+// because most strings are too short to pay for a call to the vector search.
+func nextQuoteOrSlash(text string, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		eight := uint64(word(text[at:at+4])) | uint64(word(text[at+4:at+8]))<<32
+		quotes, slashes := eight^(ones*'"'), eight^(ones*'\\')
+		if zeros := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs; zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for at < len(text) && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
 }
 
 // skipValue returns the end of the value at text[at], or of its well-formed part.
@@ -204,8 +214,8 @@ func Unescape(s string) (text string, n int) {
 	var out strings.Builder
 	out.Grow(min(len(s), 512))
 	for rest := s; ; {
-		special := indexQuoteOrSlash(rest)
-		if special < 0 {
+		special := nextQuoteOrSlash(rest, 0)
+		if special == len(rest) {
 			out.WriteString(rest)
 			return out.String(), len(s)
 		}
@@ -215,15 +225,6 @@ func Unescape(s string) (text string, n int) {
 		}
 		rest = unescapeOne(&out, rest)
 	}
-}
-
-func indexQuoteOrSlash(s string) int {
-	for i := range len(s) {
-		if s[i] == '"' || s[i] == '\\' {
-			return i
-		}
-	}
-	return -1
 }
 
 func unescapeOne(out *strings.Builder, s string) (rest string) {

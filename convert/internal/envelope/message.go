@@ -10,10 +10,14 @@
 //  5. Whatever precedes a record is a prefix that may name a source and an instant.
 package envelope
 
-import "github.com/retrospan/retrospan/convert/internal/logtime"
+import (
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
 
 // A Message is a place in a log where a record may start. It is valid only
-// during the call that it is passed to, though its strings may be kept.
+// during the call that it is passed to, and its strings until the chunk is released.
 type Message struct {
 	Line   int
 	Source Source
@@ -57,6 +61,14 @@ type Reader interface {
 	Section(source Source)
 	// Refused is told of text that passes a limit.
 	Refused(line int, reason string)
+}
+
+// Clone returns a copy that outlives the chunk.
+func (s Source) Clone() Source {
+	for _, field := range [...]*string{&s.Node, &s.Namespace, &s.Pod, &s.Container, &s.Program, &s.Instance, &s.Label} {
+		*field = strings.Clone(*field)
+	}
+	return s
 }
 
 // overlay returns s with the fields that inner knows.

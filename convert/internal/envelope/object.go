@@ -96,7 +96,11 @@ func tooDeep(value Value) bool {
 func (s *Scanner) offer(text string, o *Object, w wrapping) bool {
 	m := s.newMessage(text, w)
 	m.Object = *o
-	return s.reader.Object(m)
+	taken := s.reader.Object(m)
+	if taken {
+		s.taken++
+	}
+	return taken
 }
 
 // lookInside treats an object as a wrapper: some members may hold records, and

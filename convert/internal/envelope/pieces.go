@@ -25,6 +25,9 @@ var dockerLineEnd = regexp.MustCompile(`\\n\\*"+\s*,(?:\s|\\+[nt])*\\*"+$`)
 // a formatter or another wrapper has respelled them.
 func dockerStyle(text string) (newlines, respelled bool) {
 	head := text[:min(len(text), 64<<10)]
+	if len(text) > len(head) && !strings.Contains(head, `\n`) {
+		return false, false
+	}
 	if at := strings.Index(head, `\n","stream"`); at > 0 {
 		return true, head[at-1] == '\\'
 	}

@@ -21,6 +21,7 @@ type Scanner struct {
 	prefixes map[string]Source
 	scratch  []byte
 	pieces   []piece
+	taken    int // counts the objects that were records
 	// dockerNewlines is set when the chunk's Docker lines end in \n, so that one without is a piece.
 	dockerNewlines bool
 	// everyLine is set when pieces may be spelled in a way that no cue finds.
@@ -31,13 +32,15 @@ type Scanner struct {
 		depth        int
 	}
 	// last is how the last text message was wrapped, for the lines that continue it.
-	last struct {
-		member  string
-		column  int
-		cell    cell
-		runtime bool
-		before  string
-	}
+	last lastText
+}
+
+type lastText struct {
+	member  string
+	column  int
+	cell    cell
+	runtime bool
+	before  string
 }
 
 // wrapping is what the layers around a text have said so far.
@@ -60,38 +63,45 @@ func NewScanner(cues *Cues, reader Reader) *Scanner {
 	return &Scanner{cues: cues, reader: reader, prefixes: map[string]Source{}}
 }
 
-// Scan reads one chunk. It keeps no reference to the chunk's memory.
+// Scan reads one chunk. Nothing of an earlier chunk bears on it.
 func (s *Scanner) Scan(chunk Chunk) {
 	text := chunk.Text()
 	// Most chunks of a big log hold no record. Only a short paste can have all its cues broken.
 	if len(text) > chunkBytes/4 && s.cues.findLine(text, 0).at < 0 {
 		return
 	}
+	s.message, s.last = Message{}, lastText{}
 	text = unwrapHardWraps(unquote(text))
 	s.dockerNewlines, s.everyLine = dockerStyle(text)
 	line, counted := chunk.Line, 0
-	done := 0
+	done, dense := 0, false
 	if chunk.Line == 1 {
 		done = s.headlessPiece(text)
 	}
 	for done < len(text) {
 		start := done
-		if !s.wantsAny() {
+		// Where records are dense, parsing an object is quicker than searching it first.
+		if dense = dense && strings.HasPrefix(text[done:], `{"level":`); !dense && !s.wantsAny() {
 			found := s.cues.findLine(text, done)
 			if found.at < 0 {
 				break
 			}
 			start += strings.LastIndexByte(text[done:found.at], '\n') + 1
 		}
-		start, end := reflowedJSON(text, done, start, lineEnd(text, start))
+		ownStart, ownEnd := start, lineEnd(text, start)
+		start, end := reflowedJSON(text, done, ownStart, ownEnd)
 		line += strings.Count(text[counted:start], "\n")
+		taken := s.taken
 		if scalar, n := yamlScalar(text[start:]); n > 0 {
 			end = lineEnd(text, start+n)
 			s.lines(scalar, wrapping{line: line})
 		} else {
-			s.line(strings.Clone(text[start:end]), wrapping{line: line})
+			s.line(text[start:end], wrapping{line: line})
 		}
-		counted, done = start, end+1
+		counted, done, dense = start, end+1, s.taken > taken
+		if start == ownStart && end == ownEnd {
+			counted, line = done, line+1
+		}
 	}
 	s.flushPieces()
 	clear(s.prefixes)
@@ -123,8 +133,8 @@ var colourCode = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
 
 // line takes the whole-line wrappers off one line.
 func (s *Scanner) line(text string, w wrapping) {
-	text = strings.TrimSuffix(strings.TrimSuffix(text, "\uFFFD"), "\r")                            // U+FFFD: cut inside a character
-	if strings.IndexByte(text, '\r') >= 0 && strings.IndexByte(text, '\n') < 0 && text[0] != '{' { // a newline, as old Macs and some spreadsheets write it
+	text = strings.TrimSuffix(strings.TrimSuffix(text, "\uFFFD"), "\r")                                           // U+FFFD: cut inside a character
+	if !strings.HasPrefix(text, "{") && strings.IndexByte(text, '\r') >= 0 && strings.IndexByte(text, '\n') < 0 { // a newline, as old Macs and some spreadsheets write it
 		s.lines(strings.ReplaceAll(strings.TrimRight(text, "\r"), "\r", "\n"), w)
 		return
 	}

@@ -59,7 +59,10 @@ type entry struct {
 func (p *Parser) Object(m *envelope.Message) bool {
 	e := entry{Message: m, fields: &m.Object, text: m.Text}
 	// Log stores rename the key when they parse a record.
-	msg := cmp.Or(m.Object.Get("msg"), m.Object.Get("message"), m.Object.Get("body"))
+	msg := m.Object.Get("msg")
+	if msg == "" {
+		msg = cmp.Or(m.Object.Get("message"), m.Object.Get("body"))
+	}
 	if rest := m.Object.Rest; msg == "" && rest.Key == "msg" {
 		msg = rest.Value
 	}
@@ -67,7 +70,7 @@ func (p *Parser) Object(m *envelope.Message) bool {
 		return false
 	}
 	e.msg = msg.Text()
-	if strings.ContainsAny(e.msg, "{\t\n") && !strings.HasPrefix(e.msg, "published") {
+	if strings.ContainsFunc(e.msg, func(r rune) bool { return r == '{' || r < ' ' }) && !strings.HasPrefix(e.msg, "published") {
 		return false // a wrapper around a record in text
 	}
 	// Datadog and OpenTelemetry keep the message, and move the other fields one level down.
@@ -201,7 +204,8 @@ func (e *entry) written() logtime.Stamp {
 
 // newRecord makes a record from start to end, both on the clock of stamp.
 func (p *Parser) newRecord(e *entry, kind record.Kind, name string, stamp logtime.Stamp, start, end int64) *record.Record {
-	r := &record.Record{Kind: kind, Name: p.Batch.Keep(name), Start: start, End: end,
+	r := p.Batch.NewRecord()
+	*r = record.Record{Kind: kind, Name: p.Batch.Keep(name), Start: start, End: end,
 		Source: p.Source(e.Message), Line: int32(e.Line), Number: record.NoNumber}
 	switch stamp.Quality {
 	case logtime.Yearless:

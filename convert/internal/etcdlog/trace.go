@@ -178,7 +178,7 @@ func (p *Parser) readSteps(r *record.Record, steps envelope.Value) {
 		at = end
 	})
 	if len(p.items) > 0 {
-		r.Items = slices.Clone(p.items)
+		r.Items = append(p.Batch.NewItems(len(p.items)), p.items...)
 	}
 }
 

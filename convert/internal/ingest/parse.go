@@ -80,6 +80,7 @@ func parseChunk(j job, excerpts bool) parsed {
 			p.section = section
 		}
 	}
+	p.batch.Arrange()
 	return p.parsed
 }
 
@@ -102,6 +103,7 @@ func (p *parser) writer(f family, m *envelope.Message) *writer {
 		return p.last
 	}
 	if p.last = p.byKey[key]; p.last == nil {
+		key.said = key.said.Clone()
 		p.last = &writer{writerKey: key, file: p.file, source: &record.Source{File: p.file.Path}}
 		p.byKey[key], p.writers = p.last, append(p.writers, p.last)
 	}
@@ -143,6 +145,7 @@ func (p *parser) More(m *envelope.Message) { p.kube.More(m) }
 
 func (p *parser) Section(source envelope.Source) {
 	p.kube.Stop()
+	source = source.Clone()
 	p.section = &source
 }
 

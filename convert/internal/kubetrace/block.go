@@ -19,13 +19,14 @@ const (
 // finish adds the draft to batch as a record, as damage, or as both.
 func (d *draft) finish(batch *record.Batch) {
 	first := d.first()
-	r := &record.Record{Kind: record.Block, Source: first.source, Line: first.line, Number: first.number, Name: "Trace"}
+	r := batch.NewRecord()
+	*r = record.Record{Kind: record.Block, Source: first.source, Line: first.line, Number: first.number, Name: "Trace"}
 	if d.head != nil {
 		r.Name, r.Key, r.AuditID, r.Fields = cmp.Or(d.head.name, r.Name), d.head.url, d.head.auditID, d.head.fields
 	}
 	fault, placed := d.place(r)
 	if placed {
-		if limit := d.layOut(r); limit != "" {
+		if limit := d.layOut(r, batch.Store); limit != "" {
 			fault = limit
 		}
 		classify(r)

@@ -13,7 +13,7 @@ import (
 const truncation = 2 * record.Millisecond
 
 // layOut gives the record its items, each inside its parent. It says which limit was passed, if any.
-func (d *draft) layOut(r *record.Record) (limit string) {
+func (d *draft) layOut(r *record.Record, store *record.Store) (limit string) {
 	if d.overfull {
 		limit = fmt.Sprintf("has more than %d steps, the limit", maxItems)
 	}
@@ -28,7 +28,7 @@ func (d *draft) layOut(r *record.Record) (limit string) {
 		restoreOrder(lines, r.Start)
 	}
 
-	r.Items = make([]record.Item, 0, len(lines))
+	r.Items = store.NewItems(len(lines))
 	secondsLost := d.secondsLost()
 	indented := slices.ContainsFunc(lines, func(line *Line) bool { return line.indent > 0 }) &&
 		!d.bracketsSuffice()

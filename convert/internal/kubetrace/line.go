@@ -177,8 +177,8 @@ func (p *Parser) More(m *envelope.Message) {
 func (p *Parser) Stop() { p.following = 0 }
 
 func (p *Parser) add(line Line, m *envelope.Message, text string) {
-	line.source, line.label, line.line, line.stamp = p.Source(m), m.Source.Label, int32(m.Line), m.Stamp
-	line.node, line.pod, line.container = m.Source.Node, m.Source.Pod, m.Source.Container
+	line.source, line.label, line.line, line.stamp = p.Source(m), p.Batch.Keep(m.Source.Label), int32(m.Line), m.Stamp
+	line.node, line.pod, line.container = p.Batch.Keep(m.Source.Node), p.Batch.Keep(m.Source.Pod), p.Batch.Keep(m.Source.Container)
 	line.opensFile = m.Line == 1 && len(p.Lines) == 0
 	if m.Klog {
 		line.logged = m.Clock.Nanos

@@ -13,6 +13,9 @@ const MaxDuration = 365 * 24 * time.Hour
 // Duration reads a Go duration. Re-encoding turns µ into almost anything (Âµ, ┬╡,
 // ?, U+FFFD), so a unit of odd characters and "s" is microseconds, never seconds.
 func Duration(s string) (time.Duration, bool) {
+	if d, ok := plainDuration(s); ok {
+		return d, true
+	}
 	d, err := time.ParseDuration(s)
 	if err != nil {
 		unit := strings.TrimLeft(s, "-0123456789.")
@@ -23,6 +26,28 @@ func Duration(s string) (time.Duration, bool) {
 		d, err = time.ParseDuration(s[:len(s)-len(unit)] + "us")
 	}
 	return d, err == nil && d.Abs() <= MaxDuration
+}
+
+// plainDuration reads the usual forms, 370.2ms and 1.5s, in a fraction of the library's time.
+func plainDuration(s string) (time.Duration, bool) {
+	number, isSeconds := strings.CutSuffix(s, "s")
+	number, isMillis := strings.CutSuffix(number, "m")
+	unit := time.Second
+	if isMillis {
+		unit = time.Millisecond
+	}
+	whole, at := time.Duration(0), 0
+	for ; at < min(len(number), 6) && IsDigit(number[at]); at++ {
+		whole = whole*10 + time.Duration(number[at]-'0')
+	}
+	d := whole * unit
+	if at > 0 && at < len(number) && number[at] == '.' {
+		for at++; at < len(number) && IsDigit(number[at]) && unit > 1; at++ {
+			unit /= 10
+			d += time.Duration(number[at]-'0') * unit
+		}
+	}
+	return d, isSeconds && at > 0 && at == len(number)
 }
 
 // Seconds reads a number of seconds, as zap's production encoder prints durations.

@@ -53,6 +53,7 @@ func TestNearCrossesNewYear(t *testing.T) {
 func FuzzTimes(f *testing.F) {
 	f.Add("2026-02-22T17:43:27.10237+05:45")
 	f.Add("1h3m7.25s")
+	f.Add("370.213999ms")
 	f.Fuzz(func(t *testing.T, text string) {
 		stamp := Parse(text)
 		if stamp.Quality != None && !Plausible(stamp.Nanos) {
@@ -61,8 +62,9 @@ func FuzzTimes(f *testing.F) {
 		if want, err := time.Parse(time.RFC3339, text); err == nil && stamp.Quality == Instant && stamp.Nanos != want.UnixNano() {
 			t.Errorf("is %d, want %d", stamp.Nanos, want.UnixNano())
 		}
-		if d, ok := Duration(text); ok && d.Abs() > MaxDuration {
-			t.Errorf("is %v", d)
+		d, ok := Duration(text)
+		if want, err := time.ParseDuration(text); ok && (d.Abs() > MaxDuration || err == nil && (d-want).Abs() > 1) {
+			t.Errorf("is %v, want %v", d, want)
 		}
 	})
 }

@@ -22,28 +22,28 @@ const NoNumber = -1
 // A Record is one piece of slow work that a log shows. A bundle holds hundreds of
 // thousands, so it is kept small: what few records have lives in [Rare].
 type Record struct {
+	// What every pass over the records reads comes first, to share a cache line.
 	Start, End int64
 	Source     *Source
-	Name       string // as logged
-	// Key is the etcd key of a call, or the URL path of a request.
-	Key     string
-	AuditID string
-	Fields  Fields
-	Items   []Item // in print order, so a nested block precedes its children
-	Number  int64  // N of Trace[N] or trace[N]; for an Apply, the request's id
-	Rare    *Rare
-
-	// Parent is the record that this one was placed under, and Under the index of
-	// the parent's item that holds it, or Top.
+	Index      int32 // a root's place among the roots
+	Flags      Flags
+	Kind       Kind
+	Op         Op
+	// Parent is the record that this one was placed under.
 	Parent         *Record
 	child, sibling *Record
+	Rare           *Rare
 
-	Line     int32
-	Index    int32 // a root's place among the roots
+	Name string // as logged
+	// Key is the etcd key of a call, or the URL path of a request.
+	Key     string
+	Fields  Fields
+	Items   []Item // in print order, so a nested block precedes its children
+	AuditID string
+	Number  int64 // N of Trace[N] or trace[N]; for an Apply, the request's id
+	Line    int32
+	// Under is the index of the parent's item that holds it, or Top.
 	Under    int16
-	Flags    Flags
-	Kind     Kind
-	Op       Op
 	Evidence Evidence
 	// Zone is the offset in quarter hours that a wrapper's stamp shows, with StampFits.
 	Zone int8

@@ -18,6 +18,7 @@ type Store struct {
 	text    strings.Builder
 	records []Record
 	items   []Item
+	spare   []Record
 }
 
 const textBlock, recordBlock, itemBlock = 32 << 10, 192, 512
