@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,12 +22,80 @@ Update leases 900ms
 `
 
 func TestJoinUnderAnyPrefix(t *testing.T) {
-	for _, prefix := range []string{"/registry", "/kubernetes.io", "/tenants/blue/registry", "registry", ""} {
+	for _, prefix := range []string{"/registry", "/kubernetes.io", "/tenants/blue/registry", "registry", "",
+		"/clusters/prod.example.com/k8s", "/k8s/leases/blue", "/registry/blue"} {
 		traces := tracesOf(t, readText(t, update(1, "a", 0, 900)+txn(2, prefix+"/leases/ns/a", 0.8, 890)))
 		wantDrawn(t, traces, joinedUpdate)
 		if evidence := textOf(named(t, traces, "etcdserverpb.KV/Txn"), spans.JoinKey); evidence != "key, time" {
 			t.Errorf("the evidence is %q", evidence)
 		}
+	}
+}
+
+func TestAnotherClustersKeysInASharedEtcdDoNotJoin(t *testing.T) {
+	var log strings.Builder
+	for i, prefix := range []string{"/blue", "/blue", "/blue", "/green"} {
+		name, start := fmt.Sprint("l", i), float64(i)*5000
+		log.WriteString(update(i, name, start, 900) + txn(10+i, prefix+"/leases/ns/"+name, start+0.8, 890))
+	}
+	if a := readText(t, log.String()).Account; a.Joined != 3 || a.Alone != 1 {
+		t.Errorf("%d joined and %d alone, want 3 and 1", a.Joined, a.Alone)
+	}
+}
+
+func TestJoinsFollowAClockThatMoves(t *testing.T) {
+	for name, ahead := range map[string]func(since time.Duration) time.Duration{
+		"drifts by 200 ppm": func(since time.Duration) time.Duration { return since / 5000 },
+		"steps by 10ms":     func(since time.Duration) time.Duration { return min(since/(50*time.Second), 1) * 10 * time.Millisecond },
+		"steps by 500ms": func(since time.Duration) time.Duration {
+			return min(since/(50*time.Second), 1) * 500 * time.Millisecond
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantAccurateJoins(t, func(r recording) string {
+				first := tracesOf(t, mustRead(t, convert.Options{}, r.glob(t, "logs/*/etcd*")...))[0].Root.Start
+				return withEtcdClock(t, r.dir+"/logs", func(at time.Time) time.Time { return at.Add(ahead(at.Sub(first))) })
+			})
+		})
+	}
+}
+
+// etcd 3.5.0 to 3.5.7 print milliseconds, in which many calls start at once.
+func TestJoinsWithTimesInMilliseconds(t *testing.T) {
+	for name, newestFirst := range map[string]bool{"oldest first": false, "newest first": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantAccurateJoins(t, func(r recording) string {
+				return rewritten(t, r.dir+"/logs", func(name, text string) string {
+					if !strings.HasPrefix(name, "etcd") {
+						return text
+					}
+					lines := strings.Split(microseconds.ReplaceAllString(text, "${1}Z"), "\n")
+					if newestFirst {
+						slices.Reverse(lines)
+					}
+					return strings.Join(lines, "\n") + "\n"
+				})
+			})
+		})
+	}
+}
+
+var microseconds = regexp.MustCompile(`(:\d\d\.\d{3})\d+Z`)
+
+// wantAccurateJoins scores the logs that derive makes of each recording.
+func wantAccurateJoins(t *testing.T, derive func(recording) string) {
+	t.Helper()
+	right, wrong, pairs := 0, 0, 0
+	for _, r := range recordings(t) {
+		good, bad := r.scoreJoins(tracesOf(t, mustRead(t, convert.Options{}, derive(r))), false)
+		right, wrong, pairs = right+good, wrong+bad, pairs+len(r.Pairs)
+	}
+	precision, recall := float64(right)/float64(right+wrong), float64(right)/float64(pairs)
+	t.Logf("precision %.4f, recall %.4f", precision, recall)
+	if precision < 0.998 || recall < 0.96 {
+		t.Error("want precision 0.998 and recall 0.96")
 	}
 }
 

@@ -67,13 +67,7 @@ func StorageName(resource string) string {
 // FromKey guesses the target of an etcd key such as /registry/pods/web/web-0.
 // A single name after the resource is given as Name, though it may be a namespace.
 func FromKey(key string) Target {
-	var rest string
-	for _, prefix := range [...]string{"/registry/", "/kubernetes.io/", "/openshift.io/"} {
-		if _, after, ok := strings.Cut(key, prefix); ok {
-			rest = after
-			break
-		}
-	}
+	rest := withoutPrefix(key)
 	var target Target
 	target.Resource, rest, _ = strings.Cut(rest, "/")
 	if strings.Contains(target.Resource, ".") {
@@ -100,4 +94,41 @@ func FromKey(key string) Target {
 		target.Namespace, target.Name = "", rest
 	}
 	return target
+}
+
+// usualPrefixes are the values of --etcd-prefix by default and on OpenShift, each with the slash that follows.
+var usualPrefixes = [...]string{"/registry/", "/kubernetes.io/", "/openshift.io/"}
+
+// IsUsualPrefix reports whether an --etcd-prefix is the default or one of OpenShift's.
+func IsUsualPrefix(prefix string) bool {
+	for _, usual := range usualPrefixes {
+		if prefix == usual[:len(usual)-1] {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutPrefix returns a key from its resource or group on, or "" if that cannot be found.
+// Under an unusual prefix only the resources that are written most are recognised.
+func withoutPrefix(key string) string {
+	for _, prefix := range usualPrefixes {
+		if _, rest, ok := strings.Cut(key, prefix); ok {
+			return rest
+		}
+	}
+	for rest := key; rest != ""; {
+		element, after, _ := strings.Cut(rest, "/")
+		switch element {
+		case "configmaps", "daemonsets", "deployments", "endpointslices", "events", "leases", "masterleases", "minions",
+			"pods", "replicasets", "secrets", "serviceaccounts", "statefulsets":
+			return rest
+		case "services":
+			if strings.HasPrefix(after, "specs/") || strings.HasPrefix(after, "endpoints/") {
+				return rest
+			}
+		}
+		rest = after
+	}
+	return ""
 }

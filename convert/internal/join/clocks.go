@@ -17,7 +17,15 @@ type Clock struct {
 	Pairs             int
 
 	member *member
+	// prefix is the apiserver's --etcd-prefix, if a pair showed it. Several clusters may share one etcd.
+	prefix    string
+	hasPrefix bool
+	// track has the offset over time, if the clocks drift or step.
+	track []reading
 }
+
+// serves reports whether the call's key can be this apiserver's.
+func (c *Clock) serves(call *call) bool { return !c.hasPrefix || call.under(c.prefix) }
 
 const (
 	// sampled is how many of an apiserver's calls are looked for on each member.
@@ -37,6 +45,7 @@ const (
 type sighting struct {
 	offset int64
 	slot   int32
+	call   int32
 }
 
 // estimateClocks finds which apiserver used which member. If it did, many of its steps
@@ -57,34 +66,55 @@ func (x *callIndex) estimateClocks() (clocks []Clock) {
 		for i := range min(len(requests), sampled) {
 			slots = x.appendSlots(slots, requests[i*len(requests)/min(len(requests), sampled)], nil)
 		}
+		first := len(clocks)
 		for _, m := range x.members {
-			if clock, ok := estimate(slots, m); ok {
+			if clock, ok := x.estimate(slots, m); ok {
 				clock.APIServer = apiserver
 				clocks = append(clocks, clock)
 			}
 		}
+		x.followDrift(clocks[first:], requests)
 	}
 	return clocks
 }
 
-func estimate(slots []slot, m *member) (Clock, bool) {
-	keyed := func(s *slot) []*call {
-		if s.request.wild || s.kind == leaseSlot {
-			return nil
-		}
-		if calls := cmp.Or(s.shelf, s.request.own[0]).of(m); len(calls) > 0 {
-			return calls
-		}
-		return s.request.own[1].of(m)
+// keyed returns the member's calls on the very key of the slot.
+func (s *slot) keyed(m *member) []*call {
+	if s.request.wild || s.kind == leaseSlot {
+		return nil
 	}
+	if calls := cmp.Or(s.shelf, s.request.own[0]).of(m); len(calls) > 0 {
+		return calls
+	}
+	return s.request.own[1].of(m)
+}
+
+// resembles reports whether the call has the slot's operation and length. With partial,
+// it may fill only the start of an open slot.
+func (s *slot) resembles(c *call, partial bool) bool {
+	longer := s.end - s.start - c.Duration()
+	return longer > -3*ms && (longer < answerDelay || partial && s.kind == openSlot) && s.takes(c.Op) > 0 && !c.startsLate()
+}
+
+func sortSightings(sightings []sighting) {
+	slices.SortFunc(sightings, func(a, b sighting) int {
+		if a.offset != b.offset {
+			return cmp.Compare(a.offset, b.offset)
+		}
+		return cmp.Or(cmp.Compare(a.slot, b.slot), cmp.Compare(a.call, b.call))
+	})
+}
+
+func (x *callIndex) estimate(slots []slot, m *member) (Clock, bool) {
+	keyed := func(s *slot) []*call { return s.keyed(m) }
 	for _, within := range [...]int64{inStep, farthest} {
-		if clock, ok := findOffset(slots, m, keyed, search{within: within, share: 0.15}); ok {
+		if clock, ok := x.findOffset(slots, m, keyed, search{within: within, share: 0.15}); ok {
 			return clock, true
 		}
 	}
 	// A short paste may have no call that fills a step, and a log that was searched for
 	// "trace[" has lost the keys of its writes. Then the starts must agree closely.
-	return findOffset(slots, m, func(s *slot) []*call {
+	return x.findOffset(slots, m, func(s *slot) []*call {
 		switch {
 		case s.request.wild:
 			return slices.Concat(s.request.own[0].of(m), m.keyless[:min(len(m.keyless), crowd)])
@@ -105,7 +135,7 @@ type search struct {
 	partial bool
 }
 
-func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, wanted search) (Clock, bool) {
+func (x *callIndex) findOffset(slots []slot, m *member, callsOf func(*slot) []*call, wanted search) (Clock, bool) {
 	within, share := wanted.within, wanted.share
 	var sightings []sighting
 	var known []*slot // the slots whose key the member has at all
@@ -118,13 +148,12 @@ func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, wanted sea
 		middle := searchCalls(calls, s.start)
 		first := max(middle-reach/2, searchCalls(calls, s.start-within-inStep))
 		for _, c := range calls[first:min(middle+reach/2, searchCalls(calls, s.start+within+inStep))] {
-			longer := s.end - s.start - c.Duration()
-			if longer > -3*ms && (longer < answerDelay || wanted.partial && s.kind == openSlot) && s.takes(c.Op) > 0 && !c.startsLate() {
-				sightings = append(sightings, sighting{c.Start - s.start, int32(i)})
+			if s.resembles(c, wanted.partial) {
+				sightings = append(sightings, sighting{c.Start - s.start, int32(i), c.id})
 			}
 		}
 	}
-	slices.SortFunc(sightings, func(a, b sighting) int { return cmp.Or(cmp.Compare(a.offset, b.offset), cmp.Compare(a.slot, b.slot)) })
+	sortSightings(sightings)
 
 	// The wider window is for networks with jitter and clocks that drift.
 	for _, width := range [...]int64{6 * ms, 40 * ms} {
@@ -140,10 +169,31 @@ func findOffset(slots []slot, m *member, callsOf func(*slot) []*call, wanted sea
 			}
 		}
 		if abs(offset) <= within && convincing(peak, slots, agreeing, float64(agreeing)/float64(max(possible, 1))/share, width) {
-			return measure(sightings, offset, width, m), true
+			clock := measure(sightings, offset, width, m)
+			clock.prefix, clock.hasPrefix = x.commonestPrefix(peak)
+			return clock, true
 		}
 	}
 	return Clock{}, false
+}
+
+// commonestPrefix returns the prefix that most of the calls have, if they agree on one.
+func (x *callIndex) commonestPrefix(peak []sighting) (best string, ok bool) {
+	votes := map[string]int{}
+	for _, s := range peak {
+		if c := &x.calls[s.call]; c.prefixLen != noShelf {
+			votes[c.Key[:c.prefixLen]]++
+		}
+	}
+	most := 0
+	for prefix, n := range votes {
+		if n > most {
+			best, most, ok = prefix, n, true
+		} else if n == most {
+			ok = false
+		}
+	}
+	return best, ok
 }
 
 // densest returns the sightings in the window that most slots have one in.
@@ -169,10 +219,6 @@ func densest(sorted []sighting, width int64, slots int) (peak []sighting, agreei
 // convincing asks for more, the more offsets there were to choose from. cover is the
 // share of the slots that agree, in units of the share that is wanted.
 func convincing(peak []sighting, slots []slot, agreeing int, cover float64, width int64) bool {
-	keys := map[*shelf]bool{}
-	for _, s := range peak {
-		keys[slots[s.slot].request.own[0]] = true
-	}
 	offset := peak[len(peak)/2].offset
 	_, wholeZone := logtime.Zone(time.Duration(offset), time.Duration(inStep))
 	if width > 10*ms {
@@ -184,7 +230,15 @@ func convincing(peak []sighting, slots []slot, agreeing int, cover float64, widt
 	case wholeZone:
 		return agreeing >= 2 && cover >= 1
 	}
-	return len(keys) >= 3 && (cover >= 3 || agreeing >= 8 && cover >= 1)
+	return countKeys(peak, slots) >= 3 && (cover >= 3 || agreeing >= 8 && cover >= 1)
+}
+
+func countKeys(sightings []sighting, slots []slot) int {
+	keys := map[*shelf]bool{}
+	for _, s := range sightings {
+		keys[slots[s.slot].request.own[0]] = true
+	}
+	return len(keys)
 }
 
 // measure takes the median and the spread over the slots that have just one call near the offset.
@@ -202,69 +256,15 @@ func measure(sightings []sighting, around, width int64, m *member) Clock {
 	for i, s := range near {
 		deviations[i] = abs(s.offset - clock.Offset)
 	}
-	slices.Sort(deviations)
-	clock.Spread = deviations[len(deviations)/2] * 3 / 2 // as a normal distribution's
+	clock.Spread = spreadOf(deviations)
 	return clock
 }
 
-// zonesFromClocks corrects the logs that show no zone and are a whole zone from their partner.
-func zonesFromClocks(records []*record.Record, clocks []Clock) (zones []Zone) {
-	for _, clock := range clocks {
-		offset, whole := logtime.Zone(time.Duration(clock.Offset), time.Minute)
-		zone := Zone{Process: clock.APIServer, By: -offset, Witness: clock.Member.String(), Pairs: clock.Pairs}
-		if !clock.APIServer.ZoneAssumed {
-			zone = Zone{Process: clock.Member, By: offset, Witness: clock.APIServer.String(), Pairs: clock.Pairs}
-		}
-		if !whole || !zone.Process.ZoneAssumed || offset == 0 && clock.Member.ZoneAssumed && clock.APIServer.ZoneAssumed {
-			continue
-		}
-		if zone.Process.ZoneAssumed = false; offset != 0 {
-			zones = append(zones, zone)
-		}
-	}
-	applyZones(records, zones)
-	return zones
-}
+// spreadOf is the standard deviation of the normal distribution that has these deviations' median.
+func spreadOf(deviations []int64) int64 { return median(deviations) * 3 / 2 }
 
-// relate numbers the clusters, and sets each process's skew from its cluster's first apiserver.
-func relate(clocks []Clock) {
-	skew := func(clock Clock) int64 {
-		if clock.Offset >= 0 && clock.Offset < 5*ms {
-			return 0 // a network explains that much
-		}
-		return clock.Offset - loopbackDelay
-	}
-	clusters := 0
-	for _, seed := range clocks {
-		if seed.APIServer.Cluster != 0 {
-			continue
-		}
-		clusters++
-		seed.APIServer.Cluster = clusters
-		for grew := true; grew; {
-			grew = false
-			for _, c := range clocks {
-				if c.APIServer.Cluster == clusters && c.Member.Cluster == 0 {
-					c.Member.Cluster, c.Member.Skew, grew = clusters, c.APIServer.Skew+skew(c), true
-				} else if c.Member.Cluster == clusters && c.APIServer.Cluster == 0 {
-					c.APIServer.Cluster, c.APIServer.Skew, grew = clusters, c.Member.Skew-skew(c), true
-					if abs(c.APIServer.Skew) < 2*ms {
-						c.APIServer.Skew = 0
-					}
-				}
-			}
-		}
-	}
-}
-
-// align takes the skew out of every record's times.
-func align(records []*record.Record) {
-	for _, r := range records {
-		process := r.Process()
-		if process.Skew != 0 {
-			process.Moved, process.Skew = -process.Skew, 0
-		}
-		r.Shift(process.Moved)
-	}
-	record.Sort(records)
+// median sorts values.
+func median(values []int64) int64 {
+	slices.Sort(values)
+	return values[len(values)/2]
 }

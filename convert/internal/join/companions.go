@@ -127,7 +127,7 @@ func encloseTraces(traces, rpcs []*record.Record, pairings []pairing) []pairing 
 		rpc.Adopt(trace, record.Top, evidenceOf(rpc, trace))
 		trace.Key = cmp.Or(trace.Key, rpc.Key)
 	}
-	after := 0
+	after, order := 0, int64(0)
 	for i, trace := range traces {
 		if i > 0 && trace.Start-traces[i-1].Start > 2*handover {
 			pairUp(pairings, adopt)
@@ -147,7 +147,11 @@ func encloseTraces(traces, rpcs []*record.Record, pairings []pairing) []pairing 
 				continue
 			}
 			if rpc.Is(record.StartInMs) && trace.Is(record.StartInMs) {
-				lead = max(lead-ms, 0) + longer // only the lengths are fine enough to tell
+				if order == 0 {
+					order = lineOrder(traces)
+				}
+				// Only the lengths and the lines are fine enough to tell.
+				lead = max(lead-ms, 0) + min(lead, ms)/3 + longer + linesApart(trace, rpc, order)
 			} else {
 				lead += min(longer, 2*ms) / 8
 				found++
@@ -157,6 +161,33 @@ func encloseTraces(traces, rpcs []*record.Record, pairings []pairing) []pairing 
 	}
 	pairUp(pairings, adopt)
 	return pairings
+}
+
+// lineOrder is 1 for a log that has the oldest record first, and -1 for one that has the newest.
+func lineOrder(records []*record.Record) int64 {
+	votes := 0
+	for i, b := range records[1:] {
+		if a := records[i]; a.Source == b.Source && abs(a.End-b.End) > 5*ms {
+			votes += cmp.Compare(a.End, b.End) * cmp.Compare(a.Line, b.Line)
+		}
+	}
+	if votes < 0 {
+		return -1
+	}
+	return 1
+}
+
+// linesApart is the cost of the lines between the two. One goroutine writes the trace and then its stats.
+func linesApart(trace, rpc *record.Record, order int64) int64 {
+	const perLine, mostLines, backwards = ms / 5, 8, 5 * ms
+	if trace.Source != rpc.Source {
+		return mostLines * perLine
+	}
+	later := int64(rpc.Line-trace.Line) * order
+	if later < 0 {
+		return backwards + min(-later, mostLines)*perLine
+	}
+	return min(max(later-1, 0), mostLines) * perLine
 }
 
 func evidenceOf(a, b *record.Record) record.Evidence {

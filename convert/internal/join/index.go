@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -12,8 +13,17 @@ import (
 type call struct {
 	*record.Record
 	id int32
+	// prefixLen is how much of its key stands before the name of its shelf, or noShelf.
+	prefixLen int32
 	// trace is its trace[N] record, if it has one.
 	trace *record.Record
+}
+
+const noShelf = -1
+
+// under reports whether the call can be from an apiserver with this --etcd-prefix.
+func (c *call) under(prefix string) bool {
+	return c.Key == "" || strings.HasPrefix(c.Key, prefix) && (c.prefixLen == noShelf || int(c.prefixLen) == len(prefix))
 }
 
 // A member is the calls of one etcd process.
@@ -91,7 +101,7 @@ func newCallIndex(records []*record.Record) *callIndex {
 		m := &member{process: group[0].Process(), first: group[0].Start}
 		x.members = append(x.members, m)
 		for _, r := range group {
-			x.calls = append(x.calls, call{Record: r, id: int32(len(x.calls))})
+			x.calls = append(x.calls, call{Record: r, id: int32(len(x.calls)), prefixLen: noShelf})
 			x.addCall(m, &x.calls[len(x.calls)-1])
 		}
 	}
@@ -126,13 +136,15 @@ func (x *callIndex) addCall(m *member, c *call) {
 		}
 	}
 	key = strings.TrimSuffix(key, "/")
-	if s := x.lookUp(key, ""); s != nil {
-		s.add(m, c)
-	}
-	if parent := strings.LastIndexByte(key, '/'); parent > 0 && !ranged {
-		if s := x.lookUp(key[:parent], "/*"); s != nil {
+	shelve := func(s *shelf, prefixLen int32) {
+		if s != nil && (c.prefixLen == noShelf || prefixLen <= c.prefixLen) {
+			c.prefixLen = prefixLen
 			s.add(m, c)
 		}
+	}
+	shelve(x.lookUp(key, ""))
+	if parent := strings.LastIndexByte(key, '/'); parent > 0 && !ranged {
+		shelve(x.lookUp(key[:parent], "/*"))
 	}
 }
 
@@ -145,24 +157,26 @@ func (c *call) countOnly() (countOnly bool) {
 const maxPrefixDepth = 5
 
 // lookUp finds the shelf of an etcd key, whatever the prefix: the one with the longest name.
-func (x *callIndex) lookUp(key, suffix string) *shelf {
-	for depth := 0; depth <= maxPrefixDepth && key != ""; depth++ {
-		x.scratch = append(append(x.scratch[:0], key...), suffix...)
+// A name may fit by chance, in the middle of a key. Then the prefix is not the apiserver's.
+func (x *callIndex) lookUp(key, suffix string) (_ *shelf, prefixLen int32) {
+	for depth, at := 0, 0; depth <= maxPrefixDepth && at < len(key); depth++ {
+		rest := key[at:]
+		x.scratch = append(append(x.scratch[:0], rest...), suffix...)
 		if s := x.shelves[string(x.scratch)]; s != nil {
-			return s
+			return s, int32(at)
 		}
-		next := strings.IndexByte(key[1:], '/') + 1
-		if next == 0 || depth > 0 && x.endsPrefix(key[1:next], key[next:]) {
+		next := strings.IndexByte(rest[1:], '/') + 1
+		if next == 0 || apipath.IsUsualPrefix(key[:at]) && x.startsKey(rest[1:next]) {
 			break
 		}
-		key = key[next:]
+		at += next
 	}
-	return nil
+	return nil, noShelf
 }
 
-// endsPrefix reports whether an element of a key is a resource or an API group.
-func (x *callIndex) endsPrefix(element, rest string) bool {
-	return x.resources[element] || strings.Contains(element, ".") && element != "kubernetes.io" && !strings.Contains(rest, "/registry/")
+// startsKey reports whether an element of a key is a resource or an API group.
+func (x *callIndex) startsKey(element string) bool {
+	return x.resources[element] || strings.Contains(element, ".")
 }
 
 // shelf returns the shelf for the key made of these elements, of which empty ones are left out.

@@ -63,6 +63,7 @@ func Join(records []*record.Record, options Options) Result {
 		}
 		calls.match(clocks)
 		relate(clocks)
+		relatePeers(records, calls.members, clocks)
 		if options.AlignClocks {
 			align(records)
 		}

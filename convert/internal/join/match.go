@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/retrospan/retrospan/convert/internal/apipath"
-	"github.com/retrospan/retrospan/convert/internal/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/ordered"
 )
@@ -36,6 +33,9 @@ func (x *callIndex) match(clocks []Clock) {
 	for i, clock := range clocks {
 		byAPIServer[clock.APIServer] = append(byAPIServer[clock.APIServer], &clocks[i])
 		least, most, spread = min(least, clock.Offset), max(most, clock.Offset), max(spread, clock.Spread)
+		for _, r := range clock.track {
+			least, most, spread = min(least, r.offset), max(most, r.offset), max(spread, inStep)
+		}
 	}
 	var batches [][]*request
 	end := int64(0)
@@ -107,7 +107,7 @@ func (m *matcher) matchBatch(requests []*request) {
 func (m *matcher) offset(q *request, member *record.Process) int64 {
 	for _, clock := range m.clocks[q.handler.Process()] {
 		if clock.Member == member {
-			return clock.Offset - loopbackDelay
+			return clock.at(q.handler.Start).offset - loopbackDelay
 		}
 	}
 	return 0
@@ -155,18 +155,19 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		return
 	}
 	s := &m.slots[i]
-	middle := searchCalls(calls, s.start+clock.Offset)
+	lag := clock.at(s.start)
+	middle := searchCalls(calls, s.start+lag.offset)
 	for j := max(0, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
 		c := calls[j]
-		if c.Start-clock.Offset > s.end {
+		if c.Start-lag.offset > s.end {
 			return
 		}
-		if c.Start-clock.Offset < s.start-2*ms-5*max(clock.Spread, ms) || c.Parent != nil {
+		if c.Start-lag.offset < s.start-2*ms-5*max(lag.spread, ms) || c.Parent != nil || !clock.serves(c) {
 			continue
 		}
 		weight := likelihood(c)
 		if weight > 0 {
-			weight *= s.fit(c, clock) / rate(calls, j)
+			weight *= s.fit(c, lag) / rate(calls, j)
 		}
 		if weight < leastWeight {
 			continue
@@ -177,33 +178,6 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		}
 		m.edges = append(m.edges, edge{slot: int32(i), call: m.callAt[c.id] - 1, weight: weight})
 	}
-}
-
-// revision is the resourceVersion that an audited update was based on, or "".
-func (q *request) revision(c *call) (asked, compared string) {
-	if q.root.Kind != record.Audit || q.op != record.OpUpdate || c.Op != record.OpUpdate {
-		return "", ""
-	}
-	return q.root.Fields.Get("resourceVersion"), c.Fields.Get("mod_revision")
-}
-
-func (q *request) revisionFit(c *call) float64 {
-	if asked, compared := q.revision(c); asked != "" && compared != "" && asked != compared {
-		return 0.05
-	}
-	return 1
-}
-
-// typeFit checks a key against an old storage block, which prints only its object's Go type.
-func (q *request) typeFit(c *call) float64 {
-	goType := q.root.Fields.Get("type")
-	target := apipath.FromKey(c.Key)
-	if target.Resource == "" || typeFits(goType, target) ||
-		target.Resource == "masterleases" && strings.HasSuffix(goType, ".Endpoints") ||
-		target.Resource == "ranges" && strings.HasSuffix(goType, ".RangeAllocation") {
-		return 1
-	}
-	return 0
 }
 
 // claims sums the chances of each call over the slots of one request, and keeps the
@@ -229,87 +203,4 @@ func (m *matcher) claims(edges []edge) []edge {
 		claim.chance += e.chance
 	}
 	return claims
-}
-
-func (m *matcher) join(s *slot, c *call) {
-	evidence := record.ByTime
-	switch asked, compared := s.request.revision(c); {
-	case asked != "" && asked == compared:
-		evidence |= record.ByKey | record.ByRevision
-	case c.Key == "":
-	case s.request.wild || s.request.own[0] == nil:
-		evidence |= record.ByResource
-	default:
-		evidence |= record.ByKey
-	}
-	holder, item := m.place(s, c)
-	holder.Adopt(c.Record, item, evidence)
-
-	offset := m.offset(s.request, c.Process())
-	endCacheBlocks(holder, item, c, record.Interval{Start: c.Start - offset, End: c.End - offset})
-}
-
-// endCacheBlocks shortens the blocks of the watch cache, whose end is not printed. One that
-// passed a read on ended with that read, and none lasted into the request's next write.
-func endCacheBlocks(r *record.Record, under int, c *call, during record.Interval) {
-	for i := range r.Items {
-		block := &r.Items[i]
-		if !block.Nested || !r.IsLeaf(i) || kubetrace.RoleOf(block.Name) != kubetrace.Cacher {
-			continue
-		}
-		switch {
-		case c.Op.Writes() && during.Start > block.Start && during.Start < block.End-5*ms:
-			block.End, block.Timing = max(block.Start, during.Start-2*ms), record.AtCall
-		case i == under && block.Name == "cacher.Get" && !c.failed() && during.End < block.End-answerDelay:
-			block.End, block.Timing = max(block.Start, during.End+2*ms), record.AtCall
-		}
-	}
-}
-
-// place returns the innermost step or block of the request in which the call ran.
-func (m *matcher) place(s *slot, c *call) (holder *record.Record, item int) {
-	holder, item = s.holder, int(s.item)
-	if s.kind != openSlot {
-		return holder, item
-	}
-	offset := m.offset(s.request, c.Process())
-	start, end := c.Start-offset, min(c.End-offset, s.end)
-	shortest := holder.Duration()
-	consider := func(r *record.Record, i int, name string, from, to int64) {
-		role := kubetrace.RoleOf(name)
-		if min(to, end)-max(from, start) >= (end-start)*9/10 && to-from <= shortest && (role != kubetrace.Cacher || c.Op == record.OpRead) {
-			holder, item, shortest = r, i, to-from
-		}
-	}
-	s.holder.Walk(func(r *record.Record) {
-		if r.Kind == record.Block {
-			consider(r, record.Top, r.Name, r.Start, r.End)
-			for i := range r.Items {
-				consider(r, i, r.Items[i].Name, r.Items[i].Start, r.Items[i].End)
-			}
-		}
-	})
-	return holder, item
-}
-
-// noteCandidates keeps the plausible calls of the slots that no call could be joined to.
-func (m *matcher) noteCandidates(claims []edge) {
-	// In a crowd no single pair is plausible, though the call is surely someone's.
-	owned := make([]float64, len(m.offered))
-	best := make([]float64, len(m.offered))
-	for _, claim := range claims {
-		owned[claim.call] += claim.chance
-		best[claim.call] = max(best[claim.call], claim.chance)
-	}
-	for _, claim := range claims {
-		s, c := &m.slots[claim.slot], m.offered[claim.call]
-		if claim.chance < plausible && (owned[claim.call] < 0.5 || claim.chance < best[claim.call]/2) {
-			continue
-		}
-		holder, item := m.place(s, c)
-		if rare := holder.Edit(); len(rare.Candidates) < nearest {
-			rare.Candidates = append(rare.Candidates, record.Candidate{Call: c.Record, Under: int16(item)})
-			c.Flags |= record.Ambiguous
-		}
-	}
 }

@@ -102,10 +102,10 @@ func countMatchings(edges []edge) bool {
 	for used := range sets {
 		later[len(bySlot)*sets+used] = 1
 	}
-	for i := len(bySlot) - 1; i >= 0; i-- {
+	for i, slotEdges := range slices.Backward(bySlot) {
 		here, next := later[i*sets:][:sets], later[(i+1)*sets:][:sets]
 		copy(here, next)
-		for _, e := range bySlot[i] {
+		for _, e := range slotEdges {
 			for used, call := 0, bit(e); used < sets; used++ {
 				if used&call == 0 {
 					here[used] += e.weight * next[used|call]

@@ -4,11 +4,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/kubetrace"
-	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -204,50 +202,4 @@ func typeFits(goType string, target apipath.Target) bool {
 		return strings.Contains(target.Group, ".")
 	}
 	return len(kind) > 1 && strings.HasPrefix(target.Resource, kind[:len(kind)-1]) && len(target.Resource) <= len(kind)+2
-}
-
-// zonesFromAudit corrects the zone of blocks by their audit events, whose times are in UTC.
-func zonesFromAudit(records []*record.Record) (zones []Zone) {
-	events := slices.DeleteFunc(slices.Clone(records), func(r *record.Record) bool { return r.Kind != record.Audit })
-	index := byAuditID(events)
-	zoneless := func(r *record.Record) bool {
-		return r.Kind == record.Block && r.Is(record.LocalTime) && r.Process().ZoneAssumed
-	}
-	for _, blocks := range record.ByProcess(records, zoneless) {
-		votes := map[time.Duration]int{}
-		zone := Zone{Process: blocks[0].Process(), Witness: "the audit log"}
-		for _, block := range blocks {
-			if same := index[block.AuditID]; len(same) == 1 {
-				if offset, ok := logtime.Zone(time.Duration(block.End-same[0].End), 5*time.Second); ok {
-					if votes[offset]++; votes[offset] > zone.Pairs {
-						zone.By, zone.Pairs = offset, votes[offset]
-					}
-				}
-			}
-		}
-		if zone.Pairs > 0 {
-			zone.Process.ZoneAssumed = false
-		}
-		if zone.By != 0 {
-			zones = append(zones, zone)
-		}
-	}
-	applyZones(records, zones)
-	return zones
-}
-
-func applyZones(records []*record.Record, zones []Zone) {
-	if len(zones) == 0 {
-		return
-	}
-	by := map[*record.Process]int64{}
-	for _, zone := range zones {
-		by[zone.Process], zone.Process.ZoneAssumed = int64(zone.By), false
-	}
-	for _, r := range records {
-		if r.Is(record.LocalTime) {
-			r.Shift(-by[r.Process()])
-		}
-	}
-	record.Sort(records)
 }

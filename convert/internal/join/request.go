@@ -246,6 +246,9 @@ func txnOutcome(r *record.Record, i int) outcome {
 	if kubetrace.Failure(r, i) != "" {
 		return failed
 	}
+	if i == record.Top {
+		return answered
+	}
 	for _, later := range r.Items[i+1 : min(len(r.Items), i+crowd)] {
 		// Kubernetes 1.25 and -v=4 print a second step for the same transaction, of no length.
 		retried := kubetrace.RoleOf(later.Name) == kubetrace.EtcdTxn && later.Parent == r.Items[i].Parent && later.Name == r.Items[i].Name

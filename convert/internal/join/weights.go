@@ -2,7 +2,9 @@ package join
 
 import (
 	"math"
+	"strings"
 
+	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -68,14 +70,14 @@ func (q *request) leases() bool {
 // startsLate reports whether the record leaves out the call's wait for raft, as a write's warning does.
 func (c *call) startsLate() bool { return c.Kind == record.Apply && c.Name != "range" }
 
-// fit is the numerator above, for a call on a member with this clock.
-func (s *slot) fit(c *call, clock *Clock) float64 {
-	spread := max(float64(clock.Spread)/float64(ms), 0.25)
+// fit is the numerator above, for a call on a member with this lag.
+func (s *slot) fit(c *call, lag lag) float64 {
+	spread := max(float64(lag.spread)/float64(ms), 0.25)
 	if c.Is(record.StartInMs) {
 		spread = max(spread, 0.5)
 	}
-	gap := func(from int64) float64 { return float64(c.Start-clock.Offset-from) / float64(ms) }
-	early := float64(s.end-(c.End-clock.Offset+loopbackDelay)) / float64(ms)
+	gap := func(from int64) float64 { return float64(c.Start-lag.offset-from) / float64(ms) }
+	early := float64(s.end-(c.End-lag.offset+loopbackDelay)) / float64(ms)
 	length := float64(s.end-s.start) / float64(ms)
 
 	var start float64
@@ -193,4 +195,31 @@ func rate(calls []*call, i int) float64 {
 		unowned = 0.1
 	}
 	return unowned * max(perMs, 1.0/60_000)
+}
+
+// revision is the resourceVersion that an audited update was based on, or "".
+func (q *request) revision(c *call) (asked, compared string) {
+	if q.root.Kind != record.Audit || q.op != record.OpUpdate || c.Op != record.OpUpdate {
+		return "", ""
+	}
+	return q.root.Fields.Get("resourceVersion"), c.Fields.Get("mod_revision")
+}
+
+func (q *request) revisionFit(c *call) float64 {
+	if asked, compared := q.revision(c); asked != "" && compared != "" && asked != compared {
+		return 0.05
+	}
+	return 1
+}
+
+// typeFit checks a key against an old storage block, which prints only its object's Go type.
+func (q *request) typeFit(c *call) float64 {
+	goType := q.root.Fields.Get("type")
+	target := apipath.FromKey(c.Key)
+	if target.Resource == "" || typeFits(goType, target) ||
+		target.Resource == "masterleases" && strings.HasSuffix(goType, ".Endpoints") ||
+		target.Resource == "ranges" && strings.HasSuffix(goType, ".RangeAllocation") {
+		return 1
+	}
+	return 0
 }

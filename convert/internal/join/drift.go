@@ -1,0 +1,160 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
+
+const (
+	// farthestStep is how far from its usual offset a clock is followed.
+	farthestStep = 2 * record.Second
+	// The offset is read from this many slots at a time, and smoothed over this many readings.
+	windowSlots, smoothing = 16, 7
+	// A long log is first tried at so many places, with so many requests in a row at each.
+	probes, probeRequests = 16, 32
+)
+
+// A reading is a clock's offset at one time.
+type reading struct{ at, offset int64 }
+
+// A lag is how much later than a step its call is expected to start, and how surely.
+type lag struct{ offset, spread int64 }
+
+// at returns the lag at a time on the apiserver's clock.
+func (c *Clock) at(t int64) lag {
+	if c.track == nil {
+		return lag{c.Offset, c.Spread}
+	}
+	i, _ := slices.BinarySearchFunc(c.track, t, func(r reading, t int64) int { return cmp.Compare(r.at, t) })
+	nearer, other := c.track[max(i-1, 0)], c.track[min(i, len(c.track)-1)]
+	if other.at-t < t-nearer.at {
+		nearer, other = other, nearer
+	}
+	// Between two readings that differ, either may hold.
+	return lag{nearer.offset, max(c.Spread, min(abs(other.offset-nearer.offset)/2, inStep/2))}
+}
+
+// followDrift gives a track to those of an apiserver's clocks that do not keep one offset.
+// Rivals start milliseconds apart, so an offset that is that far out joins the wrong ones.
+func (x *callIndex) followDrift(clocks []Clock, requests []*request) {
+	if len(clocks) == 0 {
+		return
+	}
+	probed := requests
+	if len(requests) > probes*probeRequests {
+		probed = nil
+		for i := range probes {
+			probed = append(probed, requests[i*(len(requests)-probeRequests)/(probes-1):][:probeRequests]...)
+		}
+	}
+	some := x.slotsInOrder(probed)
+	var all []slot
+	for i := range clocks {
+		clock := &clocks[i]
+		if track, spread := clock.follow(some); !clock.strays(track, spread) {
+			continue
+		}
+		if all == nil {
+			all = x.slotsInOrder(requests)
+		}
+		if track, spread := clock.follow(all); track != nil {
+			clock.track, clock.Spread = track, spread
+		}
+	}
+}
+
+func (x *callIndex) slotsInOrder(requests []*request) (slots []slot) {
+	for _, q := range requests {
+		slots = x.appendSlots(slots, q, nil)
+	}
+	slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Compare(a.start, b.start) })
+	return slots
+}
+
+// strays reports whether a track leaves the usual offset by more than its own noise explains.
+func (c *Clock) strays(track []reading, spread int64) bool {
+	away := 0
+	for _, r := range track {
+		if abs(r.offset-c.Offset) > ms+3*spread {
+			away++
+		}
+	}
+	return away >= smoothing
+}
+
+// follow returns the running median of the readings, which keeps a step sharp, and their spread about it.
+func (c *Clock) follow(slots []slot) (track []reading, spread int64) {
+	raw := c.readings(slots)
+	if len(raw) < smoothing {
+		return nil, 0
+	}
+	var deviations []int64
+	for i, r := range raw {
+		var around [smoothing]int64
+		for j, near := range raw[min(max(i-smoothing/2, 0), len(raw)-smoothing):][:smoothing] {
+			around[j] = near.offset
+		}
+		smooth := median(around[:])
+		// A reading that is its own median says nothing of the noise.
+		if track = append(track, reading{r.at, smooth}); r.offset != smooth {
+			deviations = append(deviations, abs(r.offset-smooth))
+		}
+	}
+	if deviations == nil {
+		return track, 0
+	}
+	return track, spreadOf(deviations)
+}
+
+// readings returns the offset of each slot that has just one call where most of its neighbours have theirs.
+func (c *Clock) readings(slots []slot) (found []reading) {
+	var seen []slot
+	var bySlot [][]sighting // with offsets from the usual one, which then wins a tie
+	for i := range slots {
+		if sightings := c.sightingsNear(&slots[i]); len(sightings) > 0 {
+			seen, bySlot = append(seen, slots[i]), append(bySlot, sightings)
+		}
+	}
+	width := min(max(6*ms, 3*c.Spread), 40*ms)
+	offsets := make([]*sighting, len(seen))
+	var window []sighting
+	for first := 0; first < len(seen); first += windowSlots / 2 {
+		end := min(first+windowSlots, len(seen))
+		window = window[:0]
+		for i, sightings := range bySlot[first:end] {
+			for _, s := range sightings {
+				window = append(window, sighting{s.offset, int32(i), s.call})
+			}
+		}
+		sortSightings(window)
+		peak, agreeing := densest(window, width, windowSlots)
+		if 2*agreeing < end-first || countKeys(peak, seen[first:end]) < 3 {
+			continue
+		}
+		near := func(s sighting) bool { return abs(s.offset-peak[len(peak)/2].offset) <= width }
+		for i := first; i < end; i++ {
+			if at := slices.IndexFunc(bySlot[i], near); at >= 0 && !slices.ContainsFunc(bySlot[i][at+1:], near) {
+				offsets[i] = &bySlot[i][at]
+			}
+		}
+	}
+	for i, s := range offsets {
+		if s != nil {
+			found = append(found, reading{seen[i].start, c.Offset + s.offset})
+		}
+	}
+	return found
+}
+
+func (c *Clock) sightingsNear(s *slot) (sightings []sighting) {
+	calls, expected := s.keyed(c.member), s.start+c.Offset
+	middle := searchCalls(calls, expected)
+	for _, call := range calls[max(0, middle-crowd/2):min(len(calls), middle+crowd/2)] {
+		if abs(call.Start-expected) <= farthestStep && s.resembles(call, false) && c.serves(call) {
+			sightings = append(sightings, sighting{offset: call.Start - expected, call: call.id})
+		}
+	}
+	return sightings
+}
