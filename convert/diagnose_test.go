@@ -2,12 +2,15 @@ package convert_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -106,5 +109,58 @@ func TestStallTraceIsCapped(t *testing.T) {
 	// 250 reads overlap, so the step's wall time is far from the sum of their lengths.
 	if step := result.StepTimes()[0]; step.Count != 250 || step.Wall.Round(time.Millisecond) != 1149*time.Millisecond {
 		t.Errorf("got %+v", step)
+	}
+}
+
+// readNodes reads a folder with one log for each node.
+func readNodes(t *testing.T, logs ...string) *convert.Result {
+	t.Helper()
+	dir := t.TempDir()
+	for i, log := range logs {
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("cp%d.log", i+1)), []byte(log), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return mustRead(t, convert.Options{}, dir)
+}
+
+func TestAnotherMembersSyncIsObservedOnlyIfItEndsWithTheWait(t *testing.T) {
+	for took, want := range map[float64]spans.Confidence{1190: spans.Observed, 9000: spans.Likely} {
+		if stall := readNodes(t, txn(1, "/a", 0, 1200), fsync(0, took)).Stalls[0]; stall.Confidence != want {
+			t.Errorf("with a sync of %v ms the cause is %s, %s; want %s", took, stall.Cause, stall.Confidence, want)
+		}
+	}
+}
+
+// With kubeadm an apiserver uses only its own node's member, though the leader's disk holds it up.
+func TestPeerThatNoAPIServerUsesExplainsAWait(t *testing.T) {
+	reads := func(member int) (log string) {
+		for i := range 3 {
+			log += strings.Replace(read(10+i, fmt.Sprint("/r", member), "", float64(i+1)*10_000, 150+float64(member)), "revision:8", fmt.Sprint("revision:", 20+i), 1)
+		}
+		return log
+	}
+	local := update(1, "a", 0, 1500) + txn(2, "/registry/leases/ns/a", 0.8, 1490) + reads(1)
+	for want, other := range map[spans.Confidence]string{
+		spans.Observed: reads(2),
+		spans.Likely:   strings.ReplaceAll(reads(2), "revision:2", "revision:9"), // another cluster's
+	} {
+		if stall := readNodes(t, local, fsync(5, 1480)+other).Stalls[0]; stall.Cause != spans.CauseEtcdDisk || stall.Confidence != want {
+			t.Errorf("the cause is %s, %s; want %s", stall.Cause, stall.Confidence, want)
+		}
+	}
+}
+
+func TestWhichLeasesAreLeaders(t *testing.T) {
+	for key, want := range map[string]bool{
+		"/registry/leases/kube-node-lease/n":                                                   false,
+		"/registry/leases/kube-system/apiserver-6ylmuzsiqjcrmywzpsv7vkzrwq":                    false,
+		"/registry/leases/kube-system/kube-apiserver-6ylmuzsiqjcrmywzpsv7vkzrwq":               false,
+		"/kubernetes.io/leases/openshift-kube-apiserver-operator/kube-apiserver-operator-lock": true,
+		"/tenant-blue/leases/kube-system/kube-scheduler":                                       true,
+	} {
+		if leases := readText(t, txn(1, key, 0, 900)).Stalls[0].Leases; len(leases) != 1 || leases[0].Election != want {
+			t.Errorf("%s: got %+v, want one lease with Election %v", key, leases, want)
+		}
 	}
 }

@@ -79,7 +79,7 @@ func explains(work *record.Record, during, wait record.Interval, call *record.Re
 	share := float64(overlap) / float64(max(wait.Length(), 1))
 	// Another member's work holds a call up only through the quorum, and then the two end together.
 	confidence, rank := spans.Likely, 0
-	if call != nil && call.Process() == work.Process() || wait.End-during.End < 200*record.Millisecond {
+	if call != nil && call.Process() == work.Process() || max(wait.End-during.End, during.End-wait.End) < 200*record.Millisecond {
 		confidence, rank = spans.Observed, 10
 	}
 	switch {

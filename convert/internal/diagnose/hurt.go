@@ -2,13 +2,11 @@ package diagnose
 
 import (
 	"cmp"
-	"net"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
-	"github.com/retrospan/retrospan/convert/internal/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -16,7 +14,7 @@ import (
 // atOnce is how soon after a lease's read a write must start to be the same renewal.
 const atOnce = 100 * record.Millisecond
 
-// countHurt takes requests in order of start.
+// countHurt takes requests in order of the start of their waits.
 func (s *Stall) countHurt(requests []*record.Record) {
 	clients, resources := map[string]int{}, map[string]int{}
 	leases := map[[2]string]*lease{}
@@ -33,8 +31,7 @@ func (s *Stall) countHurt(requests []*record.Record) {
 		}
 		key := [...]string{target.Namespace, target.Name}
 		if leases[key] == nil {
-			heartbeat := target.Namespace == "kube-node-lease" || strings.Contains(target.Name, "apiserver-")
-			leases[key] = &lease{Lease: spans.Lease{Name: target.Namespace + "/" + target.Name, Election: !heartbeat}}
+			leases[key] = &lease{Lease: spans.Lease{Name: target.Namespace + "/" + target.Name, Election: !isHeartbeat(target)}}
 		}
 		leases[key].add(r, failed)
 	}
@@ -45,24 +42,33 @@ func (s *Stall) countHurt(requests []*record.Record) {
 	slices.SortFunc(s.Leases, func(a, b spans.Lease) int { return cmp.Or(cmp.Compare(b.Worst, a.Worst), cmp.Compare(a.Name, b.Name)) })
 }
 
+// isHeartbeat knows the leases of nodes, and those of apiservers, which end in a hash or a
+// UUID. A name such as kube-apiserver-operator-lock is a leader's.
+func isHeartbeat(lease apipath.Target) bool {
+	const shortestID = 26
+	id, named := strings.CutPrefix(strings.TrimPrefix(lease.Name, "kube-"), "apiserver-")
+	return lease.Namespace == "kube-node-lease" || lease.Namespace == "kube-system" && named && len(id) >= shortestID
+}
+
 type lease struct {
 	spans.Lease
 	reads []*record.Record
 }
 
 func (l *lease) add(r *record.Record, failed bool) {
-	start := r.Start
+	start, end := r.Aligned()
+	sent := start
 	if r.Op == record.OpRead {
 		l.reads = append(l.reads, r)
 	} else {
 		// Standbys read the lease too, so of the reads that end just before the write, the shortest is taken.
 		for _, read := range l.reads[max(0, len(l.reads)-16):] {
-			if wait := r.Start - read.End; wait > -2*record.Millisecond && wait < atOnce && Client(read) == Client(r) {
-				start = read.Start
+			if wait := sent - aligned(read).End; wait > -2*record.Millisecond && wait < atOnce && Client(read) == Client(r) {
+				start = aligned(read).Start
 			}
 		}
 	}
-	l.Worst, l.Failed = max(l.Worst, time.Duration(r.End-start)), l.Failed || failed
+	l.Worst, l.Failed = max(l.Worst, time.Duration(end-start)), l.Failed || failed
 }
 
 func counts(byName map[string]int) []spans.Count {
@@ -73,83 +79,4 @@ func counts(byName map[string]int) []spans.Count {
 	}
 	slices.SortFunc(list, func(a, b spans.Count) int { return cmp.Or(b.Requests-a.Requests, cmp.Compare(a.Name, b.Name)) })
 	return list
-}
-
-// Failure returns the failure that the logs show for a request, or "". A block prints
-// none for a read that timed out, but then its etcd call failed as the request ended.
-func Failure(root *record.Record) string {
-	if failure := root.Failure(); failure != "" {
-		return failure
-	}
-	for child := range root.Children() {
-		// An earlier call that failed was tried again.
-		if child.Kind.Etcd() == root.Kind.Etcd() || aligned(root).End-aligned(child).End < 20*record.Millisecond {
-			if failure := Failure(child); failure != "" {
-				return failure
-			}
-		}
-	}
-	return ""
-}
-
-// Target returns what a record's URL or key names.
-func Target(r *record.Record) apipath.Target {
-	switch {
-	case r.Kind.Etcd():
-		return apipath.FromKey(r.Key)
-	case r.Key != "":
-		return apipath.Parse(r.Key)
-	}
-	if key := r.Fields.Get("key"); key != "" {
-		return apipath.FromKey("/registry" + key)
-	}
-	return apipath.Target{}
-}
-
-// Client names who asked: the user agent's program, the user, or else the address.
-func Client(r *record.Record) string {
-	if r.Kind.Etcd() {
-		if r.Process().Cluster != 0 {
-			return "kube-apiserver" // its own work, or a request that was not slow enough to be logged
-		}
-		host, _, _ := net.SplitHostPort(r.Fields.Get("remote"))
-		return host
-	}
-	if agent := r.Fields.Get("user-agent"); agent != "" {
-		program, _, _ := strings.Cut(agent, "/")
-		return program
-	}
-	if r.Is(record.Request) {
-		return cmp.Or(r.Fields.Get("user"), r.Fields.Get("client"))
-	}
-	return r.Process().Service
-}
-
-// Title is the name of a record's span. It never holds an object or a URL, because
-// Jaeger lists every distinct name.
-func Title(r *record.Record) string {
-	switch r.Kind {
-	case record.Apply:
-		return "apply " + r.Name
-	case record.Block, record.Audit:
-		operation := kubetrace.Operation(r.Name)
-		if r.Kind == record.Audit {
-			operation = strings.Replace(strings.ToUpper(r.Name[:1])+r.Name[1:], "collection", "Collection", 1)
-		}
-		if !r.Is(record.Request) {
-			return operation
-		}
-		if resource := apipath.Parse(r.Key).Resource; resource != "" {
-			return operation + " " + resource
-		}
-		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.Key, "/"), "/"); first {
-		case "healthz", "livez", "readyz", "metrics", "openapi", "version":
-			return operation + " " + first
-		case "api", "apis":
-			return operation + " discovery"
-		}
-		return operation
-	default:
-		return r.Name
-	}
 }

@@ -81,7 +81,7 @@ func byFamily(roots []*record.Record, findings []Finding) [][]*record.Record {
 	return groups
 }
 
-// describe takes requests in order of start, and leaves them slowest first.
+// describe takes requests in order of the start of their waits, and leaves them slowest first.
 func describe(requests []*record.Record, findings []Finding, background *record.Timeline) Stall {
 	stall := Stall{Slow: requests}
 	run := findings[requests[0].Index].Wait
