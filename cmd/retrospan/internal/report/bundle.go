@@ -26,7 +26,7 @@ type Bundle struct {
 
 // Of returns the bundle that result holds.
 func Of(result *convert.Result) Bundle {
-	return Bundle{Traces: result, Stalls: result.Stalls, Account: result.Account}
+	return Bundle{Traces: onOneClock(result), Stalls: result.Stalls, Account: result.Account}
 }
 
 // records yields the outlines of all traces but those of stalls, in order of start.
