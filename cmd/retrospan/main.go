@@ -40,6 +40,7 @@ Examples:
 Exit status: 0 done, 1 input unreadable or spans not delivered, 2 wrong usage, 3 a --fail-if limit was passed.`
 
 func main() {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process the usual way.
 	context.AfterFunc(ctx, stop)

@@ -60,15 +60,25 @@ func batches(traces iter.Seq[*spans.Trace], maxBytes, maxTraces int) iter.Seq[ba
 
 // byProcess divides the batch into one part per process, in order of first appearance.
 func (b batch) byProcess() []batch {
-	var parts []batch
+	var counts []int
 	index := map[*spans.Process]int{}
-	for _, r := range b {
-		i, ok := index[r.Process]
-		if !ok {
-			i, index[r.Process] = len(parts), len(parts)
-			parts = append(parts, nil)
+	partOf := make([]int, len(b))
+	for i, r := range b {
+		if i > 0 && r.Process == b[i-1].Process {
+			partOf[i] = partOf[i-1]
+		} else if part, known := index[r.Process]; known {
+			partOf[i] = part
+		} else {
+			partOf[i], index[r.Process], counts = len(counts), len(counts), append(counts, 0)
 		}
-		parts[i] = append(parts[i], r)
+		counts[partOf[i]]++
+	}
+	parts, free := make([]batch, len(counts)), make(batch, len(b))
+	for part, n := range counts {
+		parts[part], free = free[:0:n], free[n:]
+	}
+	for i, r := range b {
+		parts[partOf[i]] = append(parts[partOf[i]], r)
 	}
 	return parts
 }

@@ -1,6 +1,7 @@
 package otlp
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"math"
 	"strconv"
@@ -111,9 +112,24 @@ func appendStringValue(out []byte, text string) []byte {
 	return append(appendString(append(out, `{"stringValue":`...), text), '}')
 }
 
+// isPlain reports, eight bytes at a time, that text needs no escape. It may say no for a short one.
+func isPlain(text string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	var found uint64
+	for at := 0; at < len(text) && len(text) >= 8; at += 8 {
+		eight := binary.LittleEndian.Uint64([]byte(text[min(at, len(text)-8):][:8]))
+		quotes, slashes := eight^(ones*'"'), eight^(ones*'\\')
+		found |= (quotes-ones)&^quotes | (slashes-ones)&^slashes | (eight-ones*' ')&^eight
+	}
+	return len(text) >= 8 && found&highs == 0
+}
+
 // appendString quotes text, which sealing has made valid UTF-8.
 func appendString(out []byte, text string) []byte {
 	out = append(out, '"')
+	if isPlain(text) {
+		return append(append(out, text...), '"')
+	}
 	done := 0
 	for i := range len(text) {
 		switch c := text[i]; {

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// The collector lets garbage grow to about headroom, but within these percentages of what is live.
+const headroom, leastPercent, mostPercent = 80 << 20, 60, 200
+
+// paceCollector sets the collector's target after each of its cycles, unless GOGC does.
+// Records stay live to the end, so with one fixed target a small bundle is marked
+// again and again for nothing, or a large one doubles in memory while its spans are written.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*headroom/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
+}
