@@ -57,11 +57,13 @@ func (s *settings) connectHints(err error) []string {
 		case s.Endpoint.Host == defaultEndpoint:
 			return []string{`name the receiver with --endpoint HOST:PORT, or write a file with "retrospan convert"`}
 		case failure.Problem == otlp.Unreachable:
-			return []string{"check that the receiver runs and can be reached from here", usualPlaces}
+			return []string{"check that the receiver runs and can be reached from here; a very slow one needs --timeout", usualPlaces}
 		case s.Endpoint.Path != "":
 			return []string{"check the path: spans would be posted to " + s.Endpoint.EscapedPath(), usualPlaces}
 		}
 		return []string{usualPlaces}
+	case otlp.Busy:
+		return []string{"check the receiver behind this address, or wait for it with a longer --timeout"}
 	default:
 		return certificateHints(failure.Problem)
 	}
@@ -84,6 +86,8 @@ func (s *settings) sendHints(err error) []string {
 		return []string{"check --tenant, and RETROSPAN_TOKEN or RETROSPAN_USERNAME and RETROSPAN_PASSWORD"}
 	case otlp.Busy:
 		return []string{"try a lower --rate or a longer --timeout", safeToRepeat}
+	case otlp.Unreachable:
+		return []string{"check that the receiver still runs, or try a longer --timeout", safeToRepeat}
 	case otlp.TooLarge:
 		return []string{"even one span is over the server's limit for a request; raise that limit"}
 	default:

@@ -79,7 +79,7 @@ func (s *Server) export(ctx context.Context, header http.Header, r *request) (*r
 	}
 	switch size := proto.Size(r); {
 	case fault.Refuse != nil || fault.Drop:
-	case s.limiter != nil && size > s.options.Burst:
+	case s.limiter != nil && size > s.options.Burst && !s.options.VagueBurst:
 		fault.Refuse = status.Newf(codes.ResourceExhausted, "RATE_LIMITED: batch size (%d bytes) exceeds the burst of %d bytes", size, s.options.Burst)
 	case s.limiter != nil && !s.limiter.AllowN(time.Now(), size):
 		fault.Refuse = status.Newf(codes.ResourceExhausted, "RATE_LIMITED: ingestion rate limit exceeded while adding %d bytes", size)

@@ -30,6 +30,8 @@ type Options struct {
 	// BytesPerSecond and Burst limit the rate. RetryHint goes with a refusal, as from Tempo 3.
 	BytesPerSecond, Burst int
 	RetryHint             time.Duration
+	// VagueBurst refuses a request over the burst as if it had come too soon.
+	VagueBurst bool
 	// LiveTraces is how many traces may have begun within the last LiveFor.
 	LiveTraces int
 	LiveFor    time.Duration

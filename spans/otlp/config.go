@@ -45,13 +45,22 @@ type Config struct {
 	Gzip bool
 	// Rate is the most traces to send in a second. Zero means no limit.
 	Rate float64
-	// Timeout is how long to keep trying while nothing gets through.
+	// Timeout is how long to keep trying while nothing gets through. Setting it
+	// also lets a server take longer than a few seconds over its first answer.
 	Timeout time.Duration
 	// Notify is told of waits, warnings and repairs, never by two goroutines at once.
 	Notify func(message string)
 }
 
 func (c *Config) timeout() time.Duration { return cmp.Or(c.Timeout, DefaultTimeout) }
+
+// firstAnswer is how long a server gets to answer a greeting.
+func (c *Config) firstAnswer() time.Duration {
+	if c.Timeout == 0 {
+		return greetingLimit
+	}
+	return requestLimit(c.Timeout)
+}
 
 // header returns all that goes with a request.
 func (a *Access) header() http.Header {

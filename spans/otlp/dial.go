@@ -27,16 +27,26 @@ type Exporter struct {
 }
 
 // Dial finds out how the endpoint takes OTLP, by sending it requests that hold
-// no span. It fails within seconds, with an [*Error], if it takes none.
+// no span. It fails within seconds, with an [*Error], if it takes none, and waits
+// for one that is too busy to tell.
 func Dial(ctx context.Context, config Config) (*Exporter, error) {
 	e := &Exporter{config: config, patience: config.timeout() / 8, told: map[string]bool{}}
 	routes := config.routes()
 	grace := retrier{timeout: min(config.timeout(), startupGrace)}
 	var lasting *Error
-	failure := grace.do(ctx, func() (err *Error) {
+	try := func() (err *Error) {
 		e.conn, lasting, err = greet(ctx, routes, &config)
 		return err
+	}
+	failure := grace.do(ctx, func() *Error {
+		if err := try(); err == nil || err.Problem != Busy {
+			return err
+		}
+		return nil // something is there
 	})
+	if failure == nil && e.conn == nil {
+		failure = e.retrier(routes[0].url.Host).do(ctx, try)
+	}
 	switch {
 	case failure == nil:
 		return e, nil
@@ -56,7 +66,7 @@ func greet(ctx context.Context, routes []route, config *Config) (found *conn, wr
 	// A refusal may be about the empty request, or come from a proxy that lacks
 	// gRPC. Such a route is taken unless the other protocol does better.
 	var refusing *conn
-	var broken *Error
+	var refusal, broken *Error
 	for _, r := range routes {
 		if refusing != nil && (!r.allowed || r.tls() != refusing.tls()) {
 			break
@@ -66,7 +76,7 @@ func greet(ctx context.Context, routes []route, config *Config) (found *conn, wr
 			err = &Error{message: openErr.Error()}
 			break
 		}
-		_, err = c.upload(ctx, nil, min(config.timeout(), greetingLimit))
+		_, err = c.upload(ctx, nil, config.firstAnswer())
 		answered := err == nil || err.Problem != Unreachable && err.Problem != WrongService
 		certificate := err != nil && (err.Problem == Untrusted || err.Problem == NeedsCertificate)
 		switch {
@@ -76,8 +86,13 @@ func greet(ctx context.Context, routes []route, config *Config) (found *conn, wr
 			}
 			return c, nil, nil
 		case r.allowed && answered && !certificate && refusing == nil:
-			refusing = c
+			refusing, refusal = c, err
 			continue
+		case refusing != nil && err.Problem == Busy && refusal.Problem == Busy:
+			// A gateway says so to both protocols, whichever the server behind it speaks.
+			refusing.close()
+			c.close()
+			return nil, nil, err
 		}
 		c.close()
 		switch {
@@ -89,7 +104,9 @@ func greet(ctx context.Context, routes []route, config *Config) (found *conn, wr
 			return nil, nil, mismatch(r, routes[0], certificate)
 		case certificate, err.absent && wrong == nil:
 			return nil, nil, err
-		case err.Problem == WrongService && (wrong == nil || r.protocol == HTTP && r.tls() == routes[0].tls()):
+		case err.absent && r.allowed && wrong.message == otherProtocol:
+			return nil, nil, err // a slow server, which the other protocol's greeting only puzzled
+		case err.Problem == WrongService && (wrong == nil || r.protocol == HTTP && r.tls() == routes[0].tls() && err.message != otherProtocol):
 			wrong = err
 		case err.Problem == Unreachable && r.allowed:
 			broken = cmp.Or(broken, err)

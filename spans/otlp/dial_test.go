@@ -111,6 +111,51 @@ func TestDialGivesUpOnADeadEndpoint(t *testing.T) {
 	})
 }
 
+func TestDialDoesNotTakeASlowServerForAnotherService(t *testing.T) {
+	t.Parallel()
+	endpoint := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			<-t.Context().Done()
+		}
+	})
+	_, err := Dial(t.Context(), Config{Endpoint: endpoint, Timeout: 300 * time.Millisecond})
+	if wantProblem(t, err, Unreachable); err.Error() != "cannot connect to "+endpoint.Host+": no answer in 300ms" {
+		t.Error(err)
+	}
+}
+
+func TestTimeoutLengthensTheFirstAnswer(t *testing.T) {
+	for timeout, want := range map[time.Duration]time.Duration{0: greetingLimit, time.Second: time.Second, time.Minute: 30 * time.Second} {
+		if got := (&Config{Timeout: timeout}).firstAnswer(); got != want {
+			t.Errorf("timeout %v: the first answer may take %v, want %v", timeout, got, want)
+		}
+	}
+}
+
+func TestDialWaitsForTheServerBehindABusyGateway(t *testing.T) {
+	t.Parallel()
+	var greetings atomic.Int32
+	gateway := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if greetings.Add(1) <= 4 {
+			http.Error(w, "no healthy upstream", http.StatusServiceUnavailable)
+		} else if r.URL.Path != "/v1/traces" {
+			http.NotFound(w, r)
+		}
+	}))
+	gateway.EnableHTTP2 = true
+	gateway.StartTLS()
+	defer gateway.Close()
+	trust := &tls.Config{RootCAs: gateway.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs}
+	exporter, err := Dial(t.Context(), Config{Endpoint: parseURL(t, gateway.URL), Access: Access{TLS: trust}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer exporter.Close()
+	if !strings.Contains(exporter.String(), "HTTP with TLS") {
+		t.Errorf("dialled %s", exporter)
+	}
+}
+
 func TestOnlyAnOTLPAnswerIsSuccess(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {

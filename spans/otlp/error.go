@@ -26,6 +26,9 @@ const (
 	Mismatch                        // the server takes OTLP, but not in the way that was asked for
 )
 
+// otherProtocol is the least that can be said of another service.
+const otherProtocol = "the answer is in another protocol"
+
 // An Error is a failure to talk to a server. Its text holds no credential.
 type Error struct {
 	Problem Problem
@@ -37,6 +40,7 @@ type Error struct {
 	status  int           // of an HTTP answer
 	wait    time.Duration // the server's hint
 	absent  bool          // nothing is there, so no other protocol would fare better
+	limited bool          // a limit was passed, which may be one on the rate or on the size
 }
 
 func (e *Error) Error() string { return e.message }
@@ -63,7 +67,7 @@ func networkError(text string) *Error {
 	case strings.Contains(text, "remote error: tls:") && containsAny(text, "certificate", "handshake failure"):
 		e.Problem = NeedsCertificate
 	case containsAny(text, "look like a TLS handshake", "HTTP response to HTTPS client", "malformed HTTP", "frame too large"):
-		e.Problem, e.message = WrongService, "the answer is in another protocol"
+		e.Problem, e.message = WrongService, otherProtocol
 	case containsAny(text, "dial tcp", "name resolver error", "produced zero addresses", "lookup "):
 		e.absent = true
 	}
@@ -75,6 +79,7 @@ func networkError(text string) *Error {
 func (e *Error) refine() *Error {
 	switch text := e.message; {
 	case containsAny(text, "larger than max", "body too large", "Entity Too Large"),
+		e.limited && containsAny(text, "too large", "too big"),
 		strings.Contains(text, "batch size") && strings.Contains(text, "exceeds"):
 		e.Problem = TooLarge
 	case containsAny(text, "RATE_LIMITED", "LIVE_TRACES_EXCEEDED"):

@@ -73,7 +73,7 @@ func grpcError(s *status.Status) *Error {
 	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.Unavailable, codes.DataLoss:
 		e.Problem = Busy
 	case codes.ResourceExhausted:
-		e.Problem = Busy // OTLP asks for a hint here, but Tempo 2 limits the rate without one
+		e.Problem, e.limited = Busy, true // OTLP asks for a hint here, but Tempo 2 limits the rate without one
 	case codes.Unauthenticated, codes.PermissionDenied:
 		e.Problem = Unauthorized
 	case codes.Unimplemented:

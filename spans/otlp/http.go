@@ -105,7 +105,9 @@ func readAnswer(response *http.Response, body []byte) (*coltracepb.ExportTracePa
 func httpError(response *http.Response, body []byte) *Error {
 	e := &Error{message: describe(response, body), status: response.StatusCode, wait: retryAfter(response.Header.Get("Retry-After"))}
 	switch response.StatusCode {
-	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusTooManyRequests:
+		e.Problem, e.limited = Busy, true
+	case http.StatusRequestTimeout, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		e.Problem = Busy
 	case http.StatusUnauthorized, http.StatusForbidden:
 		e.Problem = Unauthorized

@@ -24,28 +24,31 @@ type retrier struct {
 	// waiting, if not nil, is told of each failure that will be retried.
 	waiting func(*Error)
 
-	mu        sync.Mutex
-	succeeded time.Time
+	mu sync.Mutex
+	// stuck is since when requests have only failed, or zero. It outlives one call
+	// of do, so that the halves of a request do not each get a timeout of their own.
+	succeeded, stuck time.Time
 }
 
-// limit is how long one request may take.
-func (r *retrier) limit() time.Duration { return max(min(r.timeout, 30*time.Second), r.timeout/4) }
+// requestLimit is how long one request may take.
+func requestLimit(timeout time.Duration) time.Duration {
+	return max(min(timeout, 30*time.Second), timeout/4)
+}
+
+func (r *retrier) limit() time.Duration { return requestLimit(r.timeout) }
 
 // do returns the last error of request. The context ends only the pauses.
 func (r *retrier) do(ctx context.Context, request func() *Error) *Error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.3, Multiplier: 1.6, MaxInterval: longestPause}
-	began := time.Now()
 	for {
+		began := time.Now()
 		err := request()
-		r.mu.Lock()
-		if err == nil {
-			r.succeeded = time.Now()
-		}
-		left := r.timeout - min(time.Since(began), time.Since(r.succeeded))
-		r.mu.Unlock()
+		left := r.note(began, err)
 		switch {
 		case err == nil || !err.temporary() || ctx.Err() != nil:
 			return err
+		case left <= 0 && time.Since(began) >= r.timeout:
+			return err // the one try says how long it took
 		case left <= 0:
 			err.message += fmt.Sprintf(" (tried for %s)", plain.Duration(r.timeout))
 			return err
@@ -60,6 +63,20 @@ func (r *retrier) do(ctx context.Context, request func() *Error) *Error {
 			return err
 		}
 	}
+}
+
+// note takes in the outcome of a request, and returns what is left of the timeout.
+func (r *retrier) note(began time.Time, err *Error) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		r.succeeded, r.stuck = time.Now(), time.Time{}
+		return r.timeout
+	}
+	if r.stuck.IsZero() {
+		r.stuck = began
+	}
+	return r.timeout - min(time.Since(r.stuck), time.Since(r.succeeded))
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -21,6 +21,11 @@ const (
 	requestsAtOnce = 4
 	// pacedRequests is how many requests a second share a rate.
 	pacedRequests = 10
+	// A request that is larger than a rate limit's burst never passes, and a server may
+	// refuse it in the same words as one that came too soon. So a request is halved
+	// after limitedTries such refusals, down to smallRequest bytes.
+	limitedTries = 3
+	smallRequest = 16 << 10
 )
 
 // A Delivery says what became of the traces given to [Exporter.Send].
@@ -94,6 +99,7 @@ type sending struct {
 	mu                 sync.Mutex
 	accepted           int
 	tooLarge           int // the size of the smallest batch of several spans that was too large
+	suspect            int // likewise for one that a rate limit kept refusing, or zero
 	failure, rejection *Error
 }
 
@@ -104,21 +110,23 @@ func (s *sending) deliver(ctx, going context.Context, b batch) *Error {
 	}
 	size := b.size()
 	s.mu.Lock()
-	hopeless := len(b) > 1 && size > s.tooLarge/4*3
+	hopeless := len(b) > 1 && size > min(s.tooLarge, cmp.Or(s.suspect, math.MaxInt))/4*3
 	s.mu.Unlock()
 	if !hopeless {
-		err := s.upload(ctx, going, b)
+		err := s.upload(ctx, going, b, len(b) > 1 && size > smallRequest)
 		if err == nil || err.Problem != TooLarge {
 			return err
 		}
-		s.mu.Lock()
-		if len(b) > 1 {
-			s.tooLarge = min(s.tooLarge, size)
-		}
-		s.mu.Unlock()
 		if len(b) == 1 {
 			return err
 		}
+		s.mu.Lock()
+		if err == errSuspect {
+			s.suspect = min(cmp.Or(s.suspect, size), size)
+		} else {
+			s.tooLarge = min(s.tooLarge, size)
+		}
+		s.mu.Unlock()
 	}
 	first, second := b.halves()
 	if err := s.deliver(ctx, going, first); err != nil {
@@ -127,11 +135,20 @@ func (s *sending) deliver(ctx, going context.Context, b batch) *Error {
 	return s.deliver(ctx, going, second)
 }
 
-func (s *sending) upload(ctx, going context.Context, b batch) *Error {
+// errSuspect stands for a refusal by size that the server did not spell out.
+var errSuspect = &Error{Problem: TooLarge, message: "the request may be over the server's burst"}
+
+func (s *sending) upload(ctx, going context.Context, b batch, mayHalve bool) *Error {
 	request := b.protobuf()
 	var partial *coltracepb.ExportTracePartialSuccess
+	limited := 0
 	if err := s.retrier.do(going, func() (err *Error) {
-		partial, err = s.conn.upload(ctx, request, s.retrier.limit())
+		if mayHalve && limited == limitedTries {
+			return errSuspect
+		}
+		if partial, err = s.conn.upload(ctx, request, s.retrier.limit()); err != nil && err.limited {
+			limited++
+		}
 		return err
 	}); err != nil {
 		return err
@@ -146,6 +163,10 @@ func (s *sending) upload(ctx, going context.Context, b batch) *Error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.accepted += len(b) - rejected
+	// The limit may have been on the rate after all, so requests grow back.
+	if s.suspect += s.suspect / 32; s.suspect > 2*requestBytes {
+		s.suspect = 0
+	}
 	if rejected > 0 && s.rejection == nil {
 		s.rejection = &Error{Problem: Rejected, message: "rejected: " + cmp.Or(reason, "no reason given")}
 	}

@@ -98,6 +98,25 @@ func TestRateLimitWithNoHintIsWaitedOut(t *testing.T) {
 	})
 }
 
+func TestRequestOverTheBurstIsSplitThoughNothingSaysSo(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol Protocol) {
+		server := startTempo(t, tempotest.Options{BytesPerSecond: 100 << 20, Burst: 30_000, VagueBurst: true})
+		sendAll(t, server, Config{Protocol: protocol}, requests(300))
+	})
+}
+
+func TestLastingRateLimitIsReportedInTheServersWords(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol Protocol) {
+		server := startTempo(t, tempotest.Options{Fault: func(int) tempotest.Fault {
+			return tempotest.Fault{Refuse: status.New(codes.ResourceExhausted, "over quota")}
+		}})
+		_, err := dial(t, server, Config{Protocol: protocol, Timeout: 2 * time.Second}).Send(t.Context(), slices.Values(requests(300)))
+		if wantProblem(t, err, Busy); !strings.Contains(err.Error(), "over quota") {
+			t.Error(err)
+		}
+	})
+}
+
 func TestHintIsObeyed(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol Protocol) {
 		arrivals := make(chan time.Time, 2)
