@@ -12,9 +12,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/retrospan/retrospan/spans/otlp"
 )
@@ -61,12 +60,21 @@ func (f *connectionFlags) access(env environment, user *url.Userinfo) (otlp.Acce
 
 type header struct{ key, value string }
 
+var (
+	// headerName is gRPC's rule, which drops other names and sends the request without them.
+	headerName = regexp.MustCompile(`^[\w.-]+$`)
+	// bareScheme is what is left of credentials that lost their quotes.
+	bareScheme = regexp.MustCompile(`(?i)^(basic|bearer|token|api-?(key|token)|oauth|splunk)$`)
+)
+
 func newHeader(key, value string) (header, error) {
 	h := header{strings.TrimSpace(key), strings.TrimSpace(value)}
 	switch {
-	case !httpguts.ValidHeaderFieldName(h.key):
+	case !headerName.MatchString(h.key):
 		return h, errors.New("the name is not a header's")
-	case h.value == "" || strings.EqualFold(h.value, "Bearer") || strings.EqualFold(h.value, "Basic"):
+	case strings.EqualFold(h.key, "Host"):
+		return h, errors.New("the host is taken from the endpoint, and cannot be a header")
+	case h.value == "" || bareScheme.MatchString(h.value) && strings.HasSuffix(strings.ToLower(h.key), "authorization"):
 		return h, errors.New("the value is missing")
 	case !printableASCII(h.value):
 		return h, errors.New("the value is not printable ASCII")
