@@ -58,21 +58,21 @@ func (w *window) cover(start, end time.Time) {
 
 // openSource reads the input and prints its warnings.
 func (f *inputFlags) openSource(ctx context.Context, con *console, gate *gateFlags) (*source, error) {
-	converted, err := con.convertedInputs(ctx, f.Paths)
+	kinds, err := con.sortInputs(ctx, f.Paths)
 	if err != nil {
 		return nil, err
 	}
-	switch {
+	switch converted := kinds.converted; {
 	case len(converted) == 0:
 		return f.openLogs(ctx, con, gate)
-	case len(converted) < len(f.Paths):
+	case kinds.logs > 0:
 		return nil, usageError(errors.New(converted[0]+" holds converted traces, and cannot be mixed with logs"),
 			"give it a run of its own")
 	case len(gate.FailIf) > 0 || f.NoJoin || f.AlignClocks:
 		return nil, usageError(errors.New("--fail-if, --no-join and --align-clocks need logs, and "+converted[0]+" holds converted traces"),
 			`give them to the "retrospan convert" that writes it`)
 	}
-	return f.openConverted(ctx, con, converted)
+	return f.openConverted(ctx, con, append(kinds.converted, kinds.missing...))
 }
 
 func (f *inputFlags) openLogs(ctx context.Context, con *console, gate *gateFlags) (*source, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"slices"
@@ -24,6 +25,7 @@ type convertedFiles struct {
 	verbose      bool
 
 	all, damaged int
+	unopened     int // files, which are among the damaged
 	changed      bool
 }
 
@@ -47,10 +49,13 @@ func (f *inputFlags) openConverted(ctx context.Context, con *console, paths []st
 // pass yields the traces that the filter keeps. The first one also names the damage and measures the source.
 func (c *convertedFiles) pass(yield func(*spans.Trace) bool) {
 	var covered window
-	all, kept, damaged := 0, 0, 0
+	all, kept, damaged, unopened := 0, 0, 0, 0
 	for i, path := range c.paths {
 		for t, err := range readConverted(path) {
 			if err != nil {
+				if _, inLine := errors.AsType[*otlp.LineError](err); !inLine {
+					unopened++
+				}
 				if damaged++; !c.measured && (damaged <= damageExamples || c.verbose) {
 					c.con.say("%s", placeDamage(c.names[i], err))
 				}
@@ -63,17 +68,19 @@ func (c *convertedFiles) pass(yield func(*spans.Trace) bool) {
 		}
 	}
 	if !c.measured {
-		c.measured, c.count, c.window, c.all, c.damaged = true, kept, covered, all, damaged
+		c.measured, c.count, c.window, c.all, c.damaged, c.unopened = true, kept, covered, all, damaged, unopened
 	}
 	c.changed = c.changed || all != c.all
 }
 
 func (c *convertedFiles) closeAccount() error {
-	c.con.say("%s in %s", plain.Count(c.all, "converted trace"), plain.Count(len(c.paths), "file"))
+	c.con.say("%s in %s", plain.Count(c.all, "converted trace"), plain.Count(len(c.paths)-c.unopened, "file"))
 	if c.count < c.all {
 		c.con.say("the filters kept %s of %s", plain.Number(c.count), plain.Count(c.all, "trace"))
 	}
 	switch {
+	case c.unopened > 0:
+		return failure(fmt.Errorf("%s could not be read", plain.Count(c.unopened, "input")))
 	case c.damaged > 0:
 		return failure(fmt.Errorf("%s could not be read", plain.Count(c.damaged, "line")),
 			`copy the file again, or write it anew with "retrospan convert"`)
@@ -129,6 +136,9 @@ func placeDamage(name string, err error) string {
 	}
 	if damage, ok := errors.AsType[*otlp.LineError](err); ok {
 		return fmt.Sprintf("%s:%d: %v", name, damage.Line, damage.Err)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
 	return fmt.Sprintf("%s: %v", name, err)
 }

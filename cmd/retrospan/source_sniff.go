@@ -6,34 +6,72 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
-// convertedInputs returns the paths that hold converted traces. It passes over what it
-// cannot read, which the reader of logs then reports. Standard input is left whole.
-func (c *console) convertedInputs(ctx context.Context, paths []string) (converted []string, _ error) {
+// inputKinds sorts the paths of a run by what they hold.
+type inputKinds struct {
+	converted []string // with each folder replaced by its files
+	missing   []string // which either reader can report
+	logs      int
+}
+
+// sortInputs looks at the start of each input. Standard input is left whole.
+func (c *console) sortInputs(ctx context.Context, paths []string) (kinds inputKinds, _ error) {
 	for _, path := range paths {
-		var found bool
+		var found []string
 		if path != "-" {
-			found = sniffFile(path)
+			if _, err := os.Stat(path); err != nil {
+				kinds.missing = append(kinds.missing, path)
+				continue
+			}
+			found = convertedUnder(path)
 		} else if stdin, untouched := c.stdin.(*os.File); untouched && !isTerminal(stdin) {
 			var head bytes.Buffer
 			done := make(chan bool, 1)
 			go func() { done <- sniff(io.TeeReader(stdin, &head)) }() // a silent pipe must not block Ctrl-C
 			select {
-			case found = <-done:
+			case converted := <-done:
+				if converted {
+					found = []string{path}
+				}
 				c.stdin = io.MultiReader(&head, stdin)
 			case <-ctx.Done():
-				return nil, ctx.Err()
+				return kinds, ctx.Err()
 			}
 		}
-		if found {
-			converted = append(converted, path)
+		if kinds.converted = append(kinds.converted, found...); len(found) == 0 {
+			kinds.logs++
 		}
 	}
-	return converted, nil
+	return kinds, nil
+}
+
+// convertedUnder returns a converted file, or the files of a folder that holds
+// no others, as one of downloaded CI artifacts does.
+func convertedUnder(root string) (files []string) {
+	if sniffFile(root) {
+		return []string{root}
+	}
+	// The walk fails for a root that is no folder.
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch path := filepath.Join(root, name); {
+		case err == nil && entry.IsDir():
+		case err == nil && sniffFile(path):
+			files = append(files, path)
+		case err == nil && strings.HasPrefix(entry.Name(), "."): // such as .DS_Store
+		default:
+			files = nil
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return files
 }
 
 func sniffFile(path string) bool {
