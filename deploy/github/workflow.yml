@@ -27,6 +27,7 @@ jobs:
         with:
           paths: cluster-logs
           endpoint: ${{ vars.OTLP_ENDPOINT }}
-          flags: --verify ${{ vars.TRACES_QUERY_URL }} --ui ${{ vars.TRACES_UI_URL }}
+          # With "=", a variable that is not set leaves its flag out.
+          flags: --verify=${{ vars.TRACES_QUERY_URL }} --ui=${{ vars.TRACES_UI_URL }}
         env:
           RETROSPAN_TOKEN: ${{ secrets.OTLP_TOKEN }}

@@ -22,7 +22,9 @@ services:
     environment:
       # No login, so the port must stay on loopback.
       GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_USERS_VIEWERS_CAN_EDIT: "true" # lets the anonymous viewer open Explore
+      # Either of these opens Explore. Grafana has deprecated both, so both are set.
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Editor
+      GF_USERS_VIEWERS_CAN_EDIT: "true"
     volumes:
       - ./datasource.yaml:/etc/grafana/provisioning/datasources/tempo.yaml:ro
     ports:
