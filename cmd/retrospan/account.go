@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,9 +97,11 @@ func (f *inputFlags) closeAccount(con *console, account *convert.Account) error 
 	case unreadable > 0:
 		return failure(fmt.Errorf("%s could not be read", plain.Count(unreadable, "input")))
 	case !account.Recognised():
-		return failure(errors.New("nothing looked like an etcd or Kubernetes log"),
-			"--verbose lists each file and what it was taken for",
-			"to get one: kubectl -n kube-system logs etcd-NODE > etcd.log")
+		hint := "to get one: kubectl -n kube-system logs etcd-NODE > etcd.log"
+		if slices.ContainsFunc(account.Files, func(file convert.File) bool { return file.Skipped == "link" }) {
+			hint = "links inside a folder are not followed; name them, as in DIR/*.log, or the folder that they lead to"
+		}
+		return failure(errors.New("nothing looked like an etcd or Kubernetes log"), "--verbose lists each file and what it was taken for", hint)
 	case f.Strict && account.Damaged > 0:
 		return failure(fmt.Errorf("--strict: %s", plain.Count(account.Damaged, "damaged record")))
 	}
