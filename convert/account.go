@@ -9,7 +9,7 @@ import (
 // An Account says what became of the input. The filter changes only Kept and Filtered.
 type Account struct {
 	Files []File
-	// Traces counts the Trace[N] blocks and trace[N] records that were converted.
+	// Traces counts the Trace[N] blocks and trace[N] records that were converted, and are not damaged.
 	Traces int
 	// Companions counts etcd's other slow-work records, and AuditEvents the slow audit events.
 	Companions, AuditEvents int

@@ -153,8 +153,9 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := len(spansOf(tracesOf(t, result), func(s *spans.Span) bool { return s.Kind == spans.KindTrace })); got != result.Account.Traces {
-			t.Errorf("%d trace spans, but the account has %d", got, result.Account.Traces)
+		got := len(spansOf(tracesOf(t, result), func(s *spans.Span) bool { return s.Kind == spans.KindTrace }))
+		if a := result.Account; got < a.Traces || got > a.Traces+a.Damaged {
+			t.Errorf("%d trace spans, but the account has %d and %d damaged", got, a.Traces, a.Damaged)
 		}
 		result.StepTimes()
 	})

@@ -101,6 +101,9 @@ func (f *inputFlags) closeAccount(con *console, account *convert.Account) error 
 		if slices.ContainsFunc(account.Files, func(file convert.File) bool { return file.Skipped == "link" }) {
 			hint = "links inside a folder are not followed; name them, as in DIR/*.log, or the folder that they lead to"
 		}
+		if slices.ContainsFunc(f.Paths, sniffFile) {
+			hint = `that is the output of "retrospan convert", which "retrospan export" takes; a summary needs the logs`
+		}
 		return failure(errors.New("nothing looked like an etcd or Kubernetes log"), "--verbose lists each file and what it was taken for", hint)
 	case f.Strict && account.Damaged > 0:
 		return failure(fmt.Errorf("--strict: %s", plain.Count(account.Damaged, "damaged record")))
