@@ -53,6 +53,9 @@ snapshot 200ms
 compaction 300ms
 late heartbeat 500ms
 `)
+	if logged := loggedName(named(t, traces, "compaction")); logged != "finished scheduled compaction" {
+		t.Errorf("the compaction was logged as %q", logged)
+	}
 }
 
 func TestCapnslog(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/etcdlog"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -86,9 +87,19 @@ func loggedName(r *record.Record) string {
 		return "request stats"
 	case record.Apply:
 		return "apply request took too long"
+	case record.Background:
+		return cmp.Or(backgroundMessages[r.Name], r.Name)
 	default:
 		return r.Name
 	}
+}
+
+// backgroundMessages are etcd's own words, less the ids and the parts that differ between versions.
+var backgroundMessages = map[string]string{
+	etcdlog.LateHeartbeat: "failed to send out heartbeat on time", etcdlog.NoLeader: "lost leader", etcdlog.LeaderChanged: "changed leader",
+	etcdlog.ReadIndexTimeout: "timed out waiting for read index response", etcdlog.Compaction: "finished scheduled compaction",
+	etcdlog.Defragmentation: "finished defragment", etcdlog.Snapshot: "saved snapshot", etcdlog.SnapshotSent: "sent snapshot",
+	etcdlog.SnapshotApplied: "applying snapshot",
 }
 
 func recordTiming(r *record.Record) string {
