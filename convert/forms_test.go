@@ -41,6 +41,22 @@ Trace[43]: [1.300400001s] [1.300400001s] END`,
 Trace[17]: [12.016s] [12.016s] Objects listed`,
 		[]string{"Reflector ListAndWatch 13:57:18.588", "Reflector ListAndWatch > Objects listed 13:57:18.588"},
 	},
+	"no number": {
+		`I0720 00:23:31.949095       5 trace.go:61] Trace "Update /api/v1/nodes/a" (started 2017-07-20 00:23:30.5 +0000 UTC):
+[68ms] [68ms] About to convert
+[1.4s] [1.332s] Object stored in database
+"Update /api/v1/nodes/a" [1.41s] [10ms] END
+I0720 00:23:42.133053       5 trace.go:61] Trace "List /api/v1/pods" (started 2017-07-20 00:23:41.6 +0000 UTC):
+[528ms] [528ms] Listing from storage done
+"List /api/v1/pods" [529ms] [1ms] END`,
+		[]string{
+			"Update /api/v1/nodes/a 00:23:30.500",
+			"Update /api/v1/nodes/a > About to convert 00:23:30.500",
+			"Update /api/v1/nodes/a > Object stored in database 00:23:30.568",
+			"List /api/v1/pods 00:23:41.600",
+			"List /api/v1/pods > Listing from storage done 00:23:41.600",
+		},
+	},
 	"etcd": {
 		`{"level":"info","ts":"2024-03-09T02:00:00.404211Z","caller":"traceutil/trace.go:171","msg":"trace[14] put","detail":"{key:/a; req_size:3; response_revision:8; }","duration":"300.1ms","start":"2024-03-09T02:00:00.104100Z","end":"2024-03-09T02:00:00.404200Z","steps":["trace[14] 'process raft request'  (duration: 200ms)","trace[14] 'get key's previous created_revision and leaseID'  (duration: 100ms)"],"step_count":2}`,
 		[]string{
@@ -73,18 +89,30 @@ func asJSON(text string) string { return string(orPanic(json.Marshal(text))) }
 
 func asCell(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
 
+func asCellAtNeed(text string) string {
+	if strings.ContainsAny(text, `",`) {
+		return asCell(text)
+	}
+	return text
+}
+
 // awkwardForms are those that test/printers does not make, or not of such logs.
 var awkwardForms = map[string]func(lines []string) string{
 	"newest first": newestFirst(eachLine(func(l string) string { return l })),
 	"CSV, newest first": newestFirst(eachLine(func(l string) string {
 		return `"2024-04-11 14:20:32","cp-1",` + asCell(l) + `,"1712845232841"`
 	})),
-	"logfmt": eachLine(func(l string) string { return "level=info msg=" + asJSON(l) + " subsys=klog" }),
+	"CSV, quoted at need": eachLine(func(l string) string { return "2024-04-11 14:20:32," + asCellAtNeed(l) + ",cp-1,12" }),
+	"CSV, message first":  eachLine(func(l string) string { return asCellAtNeed(l) + ",cp-1,12" }),
+	"logfmt":              eachLine(func(l string) string { return "level=info msg=" + asJSON(l) + " subsys=klog" }),
 	"nested member": eachLine(func(l string) string {
 		return `{"category":"api","properties":{"log":` + asJSON(l+"\n") + `},"tags":["a"]}`
 	}),
 	"line in two members": eachLine(func(l string) string {
 		return fmt.Sprintf(`{"_source":{"log":%s},"fields":{"log":[%[1]s]}}`, asJSON(l))
+	}),
+	"journal's bytes": eachLine(func(l string) string {
+		return `{"_PID":"7","MESSAGE":` + strings.ReplaceAll(fmt.Sprintf("%d", []byte("\x1b[0m"+l)), " ", ",") + "}"
 	}),
 	"Markdown table":       eachLine(func(l string) string { return "| 1 | " + l + " |" }),
 	"terminal pane":        eachLine(func(l string) string { return "│ " + l + "    │" }),
@@ -106,6 +134,9 @@ var awkwardForms = map[string]func(lines []string) string{
 func TestAwkwardForms(t *testing.T) {
 	for name, log := range awkwardLogs {
 		for form, write := range awkwardForms {
+			if name == "no number" && form == "no plain spaces" {
+				continue // not read: this dialect's cues hold a space
+			}
 			t.Run(name+" as "+form, func(t *testing.T) {
 				expectSpans(t, write(strings.Split(log.text, "\n")), log.want, 0)
 			})
@@ -120,6 +151,66 @@ func TestReshapedEtcdRecords(t *testing.T) {
 
 	fields := strings.Replace(log.text, `"msg":"trace[14] put",`, "", 1)
 	expectSpans(t, `{"message":"trace[14] put","host":"cp-1","attributes":`+fields+"}", log.want, 0)
+}
+
+func TestEtcdRecordsAsStoresRespellThem(t *testing.T) {
+	log := awkwardLogs["etcd"]
+	expectSpans(t, strings.Replace(log.text, `"msg"`, `"_msg"`, 1), log.want, 0)
+	expectSpans(t, strings.Replace(log.text, `"trace[14] put"`, `"trace","trace_id":14.0,"operation":"put"`, 1), log.want, 0)
+}
+
+func TestCutBlocksWithNoNumberAreDamage(t *testing.T) {
+	log := awkwardLogs["no number"]
+	_, headless, _ := strings.Cut(log.text, "\n")
+	expectSpans(t, headless, log.want[3:], 1)
+	expectSpans(t, strings.Replace(log.text, "3:30.5 +0000 UTC):", "", 1), log.want[3:], 1)
+}
+
+func TestEachLineTwiceInARow(t *testing.T) {
+	twice := eachLine(func(l string) string { return l + "\n" + l })
+	expectSpans(t, twice([]string{
+		`Trace[7]: "Update" (05-Jun-2024 10:00:01.501) (total time: 500ms):`,
+		`Trace[7]: ---"About to convert" 0ms (10:00:01.501)`,
+		`Trace[7]: ["GuaranteedUpdate etcd3" 499ms (10:00:01.502)`,
+		`Trace[7]:  ---"Txn call completed" 498ms (10:00:02.000)]`,
+		`Trace[7]: [500.1ms] [500.1ms] END`,
+	}), []string{
+		"Update 10:00:01.501",
+		"Update > About to convert 10:00:01.501",
+		"Update > GuaranteedUpdate etcd3 10:00:01.502",
+		"GuaranteedUpdate etcd3 > Txn call completed 10:00:01.502",
+	}, 0)
+}
+
+func TestHeaderWithNoSecondsThatWasLoggedLate(t *testing.T) {
+	expectSpans(t, `I0722 23:06:25.430000       1 trace.go:201] Trace[5]: "Get" (22-Jul-2020 23:06:00.100) (total time: 1300ms):
+Trace[5]: [1.3s] [1.3s] END
+`, []string{"Get 23:06:24.100"}, 0)
+}
+
+func TestZoneFromALogrusLineOfTheSameProcess(t *testing.T) {
+	const log = `Feb 03 21:52:05 cp-1 %s: time="2026-02-03T21:52:05+08:00" level=info msg="Slow SQL"
+Feb 03 21:52:11 cp-1 k3s[9]: Trace[8]: "Get" (03-Feb-2026 21:52:09.512) (total time: 1571ms):
+Feb 03 21:52:11 cp-1 k3s[9]: Trace[8]: [1.571s] [1.571s] END
+`
+	expectSpans(t, fmt.Sprintf(log, "k3s[9]"), []string{"Get 13:52:09.512"}, 0)
+	expectSpans(t, fmt.Sprintf(log, "dockerd[4]"), []string{"Get 21:52:09.512"}, 0)
+}
+
+func TestZoneOfADamagedBlockIsSaidToBeAssumed(t *testing.T) {
+	notes := readText(t, `Trace[8]: "Get" (03-Feb-2026 21:52:09.512) (total ti`).Account.Notes
+	if !strings.Contains(strings.Join(notes, "\n"), "taken as UTC") {
+		t.Errorf("notes: %q", notes)
+	}
+}
+
+func TestEtcdOperatorIsItsOwnService(t *testing.T) {
+	traces := tracesOf(t, readText(t, `[pod/etcd-operator-5d/etcd-operator] Trace[8]: "Reflector ListAndWatch" (03-Feb-2026 21:52:09.512) (total time: 1571ms):`))
+	for span := range traces[0].All() {
+		if got := span.Process.Service; got != "etcd-operator" {
+			t.Errorf("service: %q", got)
+		}
+	}
 }
 
 func TestTailOfACutBlockJoinsNoOtherBlock(t *testing.T) {

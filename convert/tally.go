@@ -43,6 +43,7 @@ func newAccount(logs *ingest.Logs, joined *join.Result, zone *time.Location) Acc
 	var t tally
 	for _, root := range joined.Roots {
 		root.Walk(func(r *record.Record) {
+			t.seeZone(r)
 			if r.Is(record.Incomplete) {
 				if damaged[r] {
 					return
@@ -79,6 +80,9 @@ func (a *Account) count(r, root *record.Record, t *tally) {
 	default:
 		a.Companions++
 	}
+}
+
+func (t *tally) seeZone(r *record.Record) {
 	if r.Is(record.LocalTime) && r.Process().ZoneAssumed && len(t.zoneAssumed) < 3 && !slices.Contains(t.zoneAssumed, r.Source.File) {
 		t.zoneAssumed = append(t.zoneAssumed, r.Source.File)
 	}

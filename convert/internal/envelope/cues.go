@@ -17,6 +17,7 @@ const (
 	cueDockerLine   Cue = `","stream":"std`
 	cueTaggedPiece  Cue = `logtag":"P"`
 	cueJournalPiece Cue = "CONTAINER_PARTIAL_MESSAGE"
+	cueJournalBytes Cue = `"MESSAGE":[`
 	cueSection      Cue = " <==\n"
 	cueSectionCRLF  Cue = " <==\r"
 	cueDumpSection  Cue = " logs for container "
@@ -24,7 +25,7 @@ const (
 )
 
 var ownCues = []Cue{
-	cueStderrPiece, cueStdoutPiece, cueDockerLine, cueTaggedPiece, cueJournalPiece,
+	cueStderrPiece, cueStdoutPiece, cueDockerLine, cueTaggedPiece, cueJournalPiece, cueJournalBytes,
 	cueSection, cueSectionCRLF, cueDumpSection, cueColoured,
 }
 

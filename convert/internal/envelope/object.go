@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -108,6 +109,9 @@ func (s *Scanner) offer(text string, o *Object, w wrapping) bool {
 func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 	described, counted := false, 0
 	for _, member := range o.Members {
+		if member.Key == "MESSAGE" {
+			member.Value = fromByteArray(member.Value)
+		}
 		stream, partial, isLine := s.pieceOf(o, member)
 		wanted := isLine && (partial || len(s.pieces) > 0) || s.wantsAny() && s.mayContinue(member)
 		// Elasticsearch repeats the line under "highlight", with marks around the search's words.
@@ -128,6 +132,29 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 			s.value(member.Value, w)
 		}
 	}
+}
+
+// fromByteArray respells an array of bytes as a string, and leaves any other value as it is.
+// The journal prints a message so when it holds a colour code or a broken character.
+func fromByteArray(value Value) Value {
+	if value[0] != '[' {
+		return value
+	}
+	text, isBytes := []byte{'"'}, true
+	value.Elements(func(element Value, _ int) {
+		switch c := logtime.Digits(string(element)); {
+		case c < 0 || c > math.MaxUint8:
+			isBytes = false
+		case c < ' ' || c == '"' || c == '\\':
+			text = fmt.Appendf(text, `\u%04x`, c)
+		default:
+			text = append(text, byte(c))
+		}
+	})
+	if !isBytes {
+		return value
+	}
+	return Value(append(text, '"'))
 }
 
 // mayContinue reports whether a member with no cue may hold the rest of a line or of a record.

@@ -15,6 +15,9 @@ var memberStart = regexp.MustCompile(`(?:^|[^\\"])("[\w@][\w .@/-]*"\s*:)`)
 // wrapped scans a cue that lies in a quoted string, a CSV cell, or an object that
 // has lost its start. It returns how much of text it used, or 0 if the cue is bare.
 func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
+	if n := s.bareCell(text, cue, w); n > 0 {
+		return n
+	}
 	from := max(0, cue-maxQuoteSearch)
 	before := text[from:cue]
 	after := quoteStyle(text[cue:min(len(text), cue+maxPrefix)])
@@ -41,7 +44,8 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 		w = s.prefix(text[:start-1], w)
 	}
 	inner, n := Unescape(text[start:])
-	if style := quoteStyle(text[start:min(len(text), cue+maxPrefix)]); style == doubled || open < 0 && after == doubled {
+	style := quoteStyle(text[start:min(len(text), cue+maxPrefix)])
+	if style == doubled || open < 0 && after == doubled {
 		inner, n = undouble(text[start:], open >= 0)
 	}
 	if start+n <= cue {
@@ -58,11 +62,39 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 			w.stamp = s.prefix(rest, w).stamp
 		}
 	}
-	if open >= 0 && start > 1 && start < maxQuoteSearch && text[start+n-1] == '"' {
+	switch end := start + n; {
+	case open < 0 || start >= maxQuoteSearch || text[end-1] != '"':
+	case start > 1:
 		w.cell = cellAfter(text[:start-1], w.depth)
+	case end < len(text) && (text[end] == ',' || text[end] == ';') && style == doubled:
+		w.cell = cell{separator: text[end], depth: w.depth}
 	}
 	s.lines(inner, w)
 	return start + n
+}
+
+// bareCell scans a cue that starts a CSV cell with no quotes, which is how most writers
+// print a cell that needs none. It returns where the cell ends, or 0.
+func (s *Scanner) bareCell(text string, cue int, w wrapping) int {
+	var separator byte
+	if last := s.last.cell; cue > 0 {
+		separator = text[cue-1]
+	} else if last.index == 0 && last.depth == w.depth {
+		separator = last.separator
+	}
+	if separator != ',' && separator != ';' || cue > maxPrefix || openQuote(text[:cue]) >= 0 {
+		return 0
+	}
+	end := cue + strings.IndexByte(text[cue:min(len(text), cue+maxPrefix)], separator)
+	if end < cue || strings.Contains(text[cue:end], `"`) {
+		return 0
+	}
+	w.cell = cell{separator: separator, depth: w.depth}
+	if cue > 0 {
+		w.cell = cellAfter(text[:cue], w.depth)
+	}
+	s.lines(text[cue:end], s.prefix(text[:cue], w))
+	return end
 }
 
 // A cell is a place in the rows of a table or of logfmt. It finds the rest of a record

@@ -65,12 +65,19 @@ func NewScanner(cues *Cues, reader Reader) *Scanner {
 
 // Scan reads one chunk. Nothing of an earlier chunk bears on it.
 func (s *Scanner) Scan(chunk Chunk) {
+	s.last = lastText{}
+	s.Rescan(chunk)
+}
+
+// Rescan reads the last chunk again. It now knows how the text is wrapped, and so can
+// pass on the lines with no cue that come before the first record.
+func (s *Scanner) Rescan(chunk Chunk) {
 	text := chunk.Text()
 	// Most chunks of a big log hold no record. Only a short paste can have all its cues broken.
 	if len(text) > chunkBytes/4 && s.cues.findLine(text, 0).at < 0 {
 		return
 	}
-	s.message, s.last = Message{}, lastText{}
+	s.message = Message{}
 	text = unwrapHardWraps(unquote(text))
 	s.dockerNewlines, s.everyLine = dockerStyle(text)
 	line, counted := chunk.Line, 0

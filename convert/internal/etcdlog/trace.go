@@ -88,10 +88,18 @@ func traceName(e *entry, steps envelope.Value) (number int64, operation string, 
 		}
 		return number, operation, true
 	}
-	if id := logtime.Digits(e.get(string(cueTraceID))); id >= 0 && (e.msg == "trace" || e.msg == "" && (steps != "" || e.fields.Cut)) {
+	// A store that keeps every number as a float prints 7 as 7.0.
+	if id := logtime.Digits(strings.TrimSuffix(e.get(string(cueTraceID)), ".0")); id >= 0 && (e.msg == "trace" || e.msg == "" && (steps != "" || e.fields.Cut)) {
 		return int64(id), e.get("operation"), true
 	}
-	if e.msg == "" && steps != "" { // the record's start is cut off
+	if e.msg == "" && steps != "" {
+		// An encoder or a store may have its own name for the message.
+		for _, member := range e.fields.Members {
+			if number, rest, ok := cutNumber(member.Value.Text()); ok {
+				return number, strings.TrimSpace(rest), true
+			}
+		}
+		// The record's start is cut off.
 		number, _, ok = cutNumber(strings.TrimLeft(string(steps), "[\" \n\t"))
 	}
 	return number, "", ok

@@ -102,6 +102,8 @@ func (p place) service(byName, byOthers string) string {
 	switch {
 	case bundled(program):
 		return cmp.Or(byName, program)
+	case strings.HasPrefix(program, "etcd-") && program == p.container: // an operator; etcd prints no blocks
+		return program
 	case program == "", program == "audit", program == "apiserver", strings.HasPrefix(program, "etcd"):
 		return cmp.Or(byName, byOthers, anyComponent)
 	case slices.Contains(components[:], program):

@@ -22,11 +22,16 @@ const (
 // zapLine starts any line of zap's, whose time shows the zone of the process.
 const zapLine = `{"level":"`
 
+// logrusLine is in the lines that k3s and RKE2 write themselves, whose times show it too.
+const logrusLine = `=info msg=`
+
 var (
 	recordCues = sync.OnceValue(func() *envelope.Cues {
 		return envelope.NewCues(slices.Concat(kubetrace.Cues, etcdlog.Cues(), audit.Cues, []envelope.Cue{cueVersion, cueVersionField})...)
 	})
-	zapCues = sync.OnceValue(func() *envelope.Cues { return envelope.NewCues(`"level":"info"`, `"level":"warn"`, `"level":"error"`) })
+	zapCues = sync.OnceValue(func() *envelope.Cues {
+		return envelope.NewCues(`"level":"info"`, `"level":"warn"`, `"level":"error"`, logrusLine)
+	})
 )
 
 // parsed is what one chunk holds.
@@ -67,13 +72,17 @@ func parseChunk(j job, excerpts bool) parsed {
 	p.reset(j, excerpts)
 
 	text := j.chunk.Text()
+	if p.scanner.Scan(j.chunk); p.kube.DialectA {
+		p.reset(j, excerpts)
+		p.kube.AllLines = true
+		p.scanner.Rescan(j.chunk)
+	}
 	if j.first {
 		p.looks = sniff(text)
 	}
-	p.scanner.Scan(j.chunk)
 	if len(p.kube.Lines) > 0 {
 		p.rest = kubetrace.Assemble(p.kube.Lines, &p.batch, false)
-		if strings.Contains(text, zapLine) {
+		if strings.Contains(text, zapLine) || strings.Contains(text[:min(len(text), sniffBytes)], logrusLine) {
 			section := p.section
 			p.section = nil
 			envelope.NewScanner(zapCues(), neighbours{p}).Scan(j.chunk)
@@ -164,14 +173,26 @@ const maxNeighbours = 16
 func (n neighbours) Object(m *envelope.Message) bool {
 	text := m.Object.Get("ts").Text()
 	if stamp, _ := logtime.Prefix(text); stamp.Quality == logtime.Instant && m.Object.Get("level") != "" {
-		if w := n.writer(neighbourLog, m); len(w.zapTimes) < maxNeighbours {
-			w.zapTimes = append(w.zapTimes, stamp)
-		}
+		n.keep(m, stamp)
 		return true
 	}
 	return false
 }
 
-func (neighbours) Text(*envelope.Message) int { return 0 }
-func (neighbours) Wanting() bool              { return false }
-func (neighbours) Refused(int, string)        {}
+func (n neighbours) Text(m *envelope.Message) int {
+	if _, text, ok := strings.Cut(m.Before, `time="`); ok && m.Cue == logrusLine {
+		if stamp, _ := logtime.Prefix(text); stamp.Quality == logtime.Instant {
+			n.keep(m, stamp)
+		}
+	}
+	return 0
+}
+
+func (n neighbours) keep(m *envelope.Message, stamp logtime.Stamp) {
+	if w := n.writer(neighbourLog, m); len(w.zapTimes) < maxNeighbours {
+		w.zapTimes = append(w.zapTimes, stamp)
+	}
+}
+
+func (neighbours) Wanting() bool       { return false }
+func (neighbours) Refused(int, string) {}

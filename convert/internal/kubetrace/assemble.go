@@ -119,7 +119,7 @@ func interleavedVotes(lines []Line) (votes int) {
 		last[key] = line.kind
 		isItem := func(kind lineKind) bool { return kind == stepLine || kind == nestedLine }
 		switch {
-		case !met || line.relative: // dialect B may lack END, so a header can follow an item
+		case !met || line.relative && line.number != record.NoNumber: // dialect B may lack END, so a header can follow an item
 		case before == headerLine && isItem(line.kind), isItem(before) && line.kind == endLine:
 			votes--
 		case before == endLine && isItem(line.kind), isItem(before) && line.kind == headerLine:
@@ -251,11 +251,19 @@ func (d *draft) first() *Line {
 // holds reports whether the draft has this very line, which then is another copy's.
 func (d *draft) holds(line *Line) bool {
 	mayHaveTwin := line.kind != stepLine || line.length <= record.Millisecond || concurrent(line)
-	return (d.end != nil || !mayHaveTwin) &&
+	return (d.end != nil || !mayHaveTwin || d.leadsCopy()) &&
 		slices.ContainsFunc(d.items[max(0, len(d.items)-rivals):], func(item *Line) bool {
 			return item.at == line.at && item.length == line.length && item.name == line.name &&
 				item.indent == line.indent && item.closes == line.closes && item.fields == line.fields
 		})
+}
+
+// leadsCopy reports whether a copy of the block is one line behind it. A log that was
+// shipped twice and then sorted by time has each line twice in a row.
+func (d *draft) leadsCopy() bool {
+	other := d.previous
+	return other != nil && other.end == nil && len(other.items) == len(d.items)-1 &&
+		other.head != nil && d.head != nil && other.head.at == d.head.at && other.head.name == d.head.name
 }
 
 // concurrent reports whether twins of the step are usual: validating webhooks run side by side.

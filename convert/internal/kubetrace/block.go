@@ -95,7 +95,7 @@ func (d *draft) refineStart(r *record.Record) {
 		logged = logtime.Near(head.logged, r.End)
 		// The library of June and July 2020 prints 00 for the header's seconds too.
 		if late := logged - r.End; secondsOf(r.Start) == 0 && late >= record.Second && late < minuteNanos && d.secondsLost() &&
-			late%record.Second < 5*record.Millisecond {
+			late%record.Second < 250*record.Millisecond {
 			r.Shift(late - late%record.Second)
 		}
 	}

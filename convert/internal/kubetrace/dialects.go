@@ -183,7 +183,7 @@ func (p *Parser) parseBrackets(line *Line, body string) int {
 
 // bareSteps reads the lines of dialect A in text, and returns how much of it they take.
 func (p *Parser) bareSteps(text string, m *envelope.Message) (used int) {
-	for at := nextBrackets(text, 0); at >= 0 && p.following > 0; {
+	for at := nextBrackets(text, 0); at >= 0 && p.Wanting(); {
 		next := nextBrackets(text, at+1)
 		end := len(text)
 		if next >= 0 {

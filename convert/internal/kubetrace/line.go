@@ -82,6 +82,9 @@ type Parser struct {
 	// Source names the writer of a message that proved to be a line of a block.
 	Source func(*envelope.Message) *record.Source
 	Lines  []Line
+	// DialectA is set once a header of that dialect is met. Its other lines hold no cue and
+	// may precede the header, so the caller then scans the text again with AllLines set.
+	DialectA, AllLines bool
 
 	// following counts down the lines with no cue that may still belong to the last line.
 	following int
@@ -114,8 +117,12 @@ func (p *Parser) Text(m *envelope.Message) int {
 	body = ownText(body)
 
 	n := p.parseBody(&line, body)
-	if m.Cue == cueDialectA && (line.at == unknown || !line.relative) {
-		return 0
+	if m.Cue == cueDialectA {
+		// Other programs print `Trace "` too, so a header with no start needs its caller's name.
+		if cut := line.at == unknown && m.Klog && strings.Contains(m.Before, " trace.go:"); !cut && !line.relative {
+			return 0
+		}
+		p.DialectA = true
 	}
 	open := line.at == unknown && (line.kind == stepLine || line.kind == nestedLine) && at+len(body) == len(m.Text)
 	if open && len(p.earlier) > 0 && p.Lines[len(p.Lines)-1].number == line.number {
@@ -140,10 +147,14 @@ func (p *Parser) Text(m *envelope.Message) int {
 }
 
 // Wanting reports whether the last block goes on in lines with no "Trace[N]:".
-func (p *Parser) Wanting() bool { return p.following > 0 }
+func (p *Parser) Wanting() bool { return p.following > 0 || p.AllLines }
 
 // More takes a line that may continue the last.
 func (p *Parser) More(m *envelope.Message) {
+	if p.following == 0 {
+		p.bareSteps(ownText(m.Text), m)
+		return
+	}
 	p.following--
 	if p.reversed {
 		// The first to come is the item's last, which ends in its times.
