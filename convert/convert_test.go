@@ -132,6 +132,7 @@ func TestZones(t *testing.T) {
 	}{
 		"no evidence":          {update(1, "a", 0, 900), epoch, true},
 		"a runtime's stamp":    {stamped(kathmandu, 1, 0), epoch.Add(kathmandu), false},
+		"a later column's":     {strings.ReplaceAll(update(1, "a", 0, 900), "\n", "\t"+at(900).Add(kathmandu).Format(time.RFC3339Nano)+"\n"), epoch.Add(kathmandu), false},
 		"another record's":     {stamped(kathmandu+time.Minute, 1, 0) + stamped(kathmandu, 2, 1000) + stamped(kathmandu, 3, 2000), epoch.Add(kathmandu), false},
 		"a CI runner's stamps": {stamped(15*time.Minute, 1, 0) + stamped(14*time.Minute, 2, 60_000) + stamped(13*time.Minute, 3, 120_000), epoch, true},
 	} {

@@ -39,7 +39,7 @@ func (f *inputFlags) warn(con *console, account *convert.Account) {
 	case more > 0:
 		con.say("and %s like these", plain.Count(more, "more record"))
 	}
-	if account.Damaged > 0 {
+	if slices.ContainsFunc(account.Damage, func(damage convert.Damage) bool { return !strings.Contains(damage.Reason, "the limit") }) {
 		con.say("hint: pagers, size limits and rotation cut records; the original log file may hold them whole")
 	}
 	for _, clock := range account.Clocks {

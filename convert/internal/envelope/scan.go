@@ -264,7 +264,12 @@ func (s *Scanner) withoutCue(text string, w wrapping) {
 }
 
 func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
-	m := s.newMessage(text, s.prefix(before, w))
+	w = s.prefix(before, w)
+	if tab := strings.IndexByte(text[:min(len(text), maxQuoteSearch)], '\t'); tab >= 0 && w.stamp.Quality != logtime.Instant {
+		// A table's time may be in a later column.
+		w.stamp = s.prefix(text[tab:min(len(text), tab+maxPrefix)], w).stamp
+	}
+	m := s.newMessage(text, w)
 	m.Cue, m.Before = cue, before
 	n := s.reader.Text(m)
 	if n > 0 {

@@ -74,7 +74,7 @@ func RoleOf(name string) Role {
 func Operation(name string) string {
 	first, rest, _ := strings.Cut(name, " ")
 	switch {
-	case rest == "":
+	case rest == "", first == "", first == ":":
 		return name
 	case strings.HasPrefix(rest, "/"), first == "Scheduling":
 		return first
