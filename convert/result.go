@@ -107,8 +107,8 @@ func (r *Result) refs(yield func(Ref) bool) {
 	}
 }
 
-// batchTraces is how many traces one core builds at a time.
-const batchTraces = 128
+// One core builds this many traces at a time. A stall's has many more spans than a request's.
+const batchTraces, batchStalls = 128, 4
 
 // Traces yields every trace that the filter kept, sealed: the records in order
 // of start, then the stalls, longest first.
@@ -121,7 +121,10 @@ func (r *Result) Traces() iter.Seq[*spans.Trace] {
 		return traces
 	}
 	return func(yield func(*spans.Trace) bool) {
-		for traces := range ordered.Map(slices.Chunk(slices.Collect(r.refs), batchTraces), build) {
+		refs := slices.Collect(r.refs)
+		batches := slices.Collect(slices.Chunk(refs[:len(r.kept)], batchTraces))
+		batches = slices.AppendSeq(batches, slices.Chunk(refs[len(r.kept):], batchStalls))
+		for traces := range ordered.Map(slices.Values(batches), build) {
 			for _, t := range traces {
 				if !yield(t) {
 					return
