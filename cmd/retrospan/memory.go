@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-// The collector lets garbage grow to about headroom, but within these percentages of what is live.
-const headroom, leastPercent, mostPercent = 80 << 20, 60, 200
+// The heap may grow to about roomyHeap, but garbage stays within these percentages of what is live.
+const roomyHeap, leastPercent, mostPercent = 200 << 20, 40, 200
 
 // paceCollector sets the collector's target after each of its cycles, unless GOGC does.
 // Records stay live to the end, so with one fixed target a small bundle is marked
@@ -19,6 +19,6 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*headroom/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	debug.SetGCPercent(min(max(int(100*roomyHeap/(live[0].Value.Uint64()+1<<20))-100, leastPercent), mostPercent))
 	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
