@@ -96,6 +96,13 @@ func TestWriteLostInAnElectionDoesNotStretchTheStall(t *testing.T) {
 	}
 }
 
+func TestLostWriteIsCutShortAlsoWhenADiskCausedTheElection(t *testing.T) {
+	stalls := readText(t, stats("KV/Txn", "", 0, 7000)+zapLine(1000, "raft.node: a changed leader from b to c at term 3", "")+fsync(0, 2400)).Stalls
+	if len(stalls) != 1 || stalls[0].Cause != spans.CauseEtcdDisk || stalls[0].Duration().Round(10*time.Millisecond) != 2400*time.Millisecond {
+		t.Errorf("want the stall to end with the sync: %+v", stalls)
+	}
+}
+
 func TestStallTraceIsCapped(t *testing.T) {
 	var log strings.Builder
 	for i := range 250 {

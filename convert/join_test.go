@@ -118,6 +118,8 @@ func TestWhichCallsJoin(t *testing.T) {
 			read(3, "/registry/pods/ns/m", "/registry/pods/ns0", 793, 104), 2},
 		"delete, in two calls": {request("Delete", pod+"/a") + read(2, "/registry/pods/ns/a", "", 0.8, 400) + txn(3, "/registry/pods/ns/a", 403, 494), 2},
 
+		"a quota, which admission reads over loopback": {request("Create", pod) + read(2, "/registry/resourcequotas/ns/", "/registry/resourcequotas/ns0", 0.8, 400) +
+			update(3, "a", 2000, 900) + txn(4, "/registry/leases/ns/a", 2000.8, 890), 1},
 		"another key":       {update(1, "a", 0, 900) + txn(2, "/registry/leases/ns/b", 0.8, 890), 0},
 		"another group":     {request("Get", "/apis/x.io/v1/namespaces/ns/pods/a") + read(2, "/registry/pods/ns/a", "", 0.8, 890), 0},
 		"built-in or not":   {request("Get", pod+"/a") + read(2, "/registry/x.io/pods/ns/a", "", 0.8, 890), 0},

@@ -61,7 +61,7 @@ func (d *doctor) explainByOthers(roots []*record.Record, findings []Finding) {
 	waits := map[int][]record.Interval{} // by cluster
 	for i, root := range roots {
 		cluster, wait := root.Process().Cluster, findings[i].Wait
-		if findings[i].Cause == spans.CauseEtcdElection {
+		if aligned(root).End-wait.End > lostWrite && findings[i].Witness != nil && findings[i].Witness.Kind == record.Background {
 			wait = aligned(root) // lost writes time out together
 		}
 		// An etcd that no apiserver was found to use says nothing of the apiservers' requests.

@@ -43,20 +43,23 @@ func (d *doctor) etcdCause(root, call *record.Record, wait record.Interval) Find
 		return finding
 	}
 
-	best := 0
+	best, elected := 0, int64(0)
 	for work, during := range d.background.Overlapping(record.Interval{Start: wait.Start, End: wait.End + electionTimeout}) {
 		if !d.sameCluster(root, call, work) {
 			continue
 		}
-		if cause, confidence, rank := explains(work, during, wait, call, waitsForRaft); rank > best ||
-			rank == best && rank > 0 && work.Duration() > finding.Witness.Duration() {
+		cause, confidence, rank := explains(work, during, wait, call, waitsForRaft)
+		if cause == spans.CauseEtcdElection {
+			elected = max(elected, during.End)
+		}
+		if rank > best || rank == best && rank > 0 && work.Duration() > finding.Witness.Duration() {
 			finding.Cause, finding.Confidence, finding.Witness, best = cause, confidence, work, rank
 		}
 	}
 	// A write that was sent to the old leader is lost, and waits for its timeout while
 	// the cluster works again. That must not stretch the stall over whatever comes next.
-	if elected := aligned(finding.Witness).End; finding.Cause == spans.CauseEtcdElection && wait.End-elected > lostWrite {
-		finding.Wait.End = max(wait.Start, elected)
+	if over := max(elected, aligned(finding.Witness).End); elected != 0 && wait.End-over > lostWrite {
+		finding.Wait.End = max(wait.Start, over)
 	}
 	// Raft's usual wait is for the write-ahead log, and the store's lock is held over a commit.
 	if best == 0 && stepTime < silentSyncs && (waitsForRaft && step != etcdlog.StepAgree || waitsForStore(step)) {

@@ -13,7 +13,7 @@ const (
 	// nearest is how many calls are tried on each side of a predicted start.
 	nearest = 8
 	// maxRounds bounds the unprinted calls that are found in one request, one after another.
-	maxRounds = 8
+	maxRounds = 12
 	// plausible is the chance from which a call that is not joined is a candidate.
 	plausible = 0.15
 	// batchRequests is how many requests are matched at once, if a pause lets them be parted.
@@ -86,10 +86,12 @@ func (m *matcher) matchBatch(requests []*request) {
 		claims := m.claims(weigh(m.edges))
 		joined := false
 		var unsettled []*request
+		// Calls with a key go first. Their ends predict further slots, which may be the true owners of the others.
+		keysFirst := round <= maxRounds/2 && slices.ContainsFunc(claims, func(e edge) bool { return e.chance >= sure && m.offered[e.call].Key != "" })
 		for _, claim := range claims {
-			s := &m.slots[claim.slot]
-			if claim.chance >= sure && round <= maxRounds {
-				m.join(s, m.offered[claim.call])
+			s, c := &m.slots[claim.slot], m.offered[claim.call]
+			if claim.chance >= sure && round <= maxRounds && (c.Key != "" || !keysFirst) {
+				m.join(s, c)
 				joined = true
 			}
 			if last := len(unsettled) - 1; last < 0 || unsettled[last] != s.request {
@@ -132,19 +134,14 @@ func (m *matcher) offer(i int) {
 		try(q.own[0].of(member), own)
 		try(q.own[1].of(member), own)
 		if s.takes(record.OpTxn) > 0 {
-			try(member.keyless, own)
+			try(member.keyless, func(c *call) float64 { return own(c) * s.keylessFit(c) })
 		}
 		if s.takes(record.OpLease) > 0 {
 			try(member.leases, func(c *call) float64 { return 0.3 })
 		}
 		for _, side := range q.side {
 			if s.kind == openSlot && side != q.own[0] {
-				try(side.of(member), func(c *call) float64 {
-					if q.op == record.OpCreate && c.Op == record.OpRead {
-						return 0.1
-					}
-					return s.takes(c.Op)
-				})
+				try(side.of(member), own)
 			}
 		}
 	}

@@ -21,7 +21,8 @@ type request struct {
 	// own are the shelves of its object or collection. There are two where the log does
 	// not say whether the resource's keys hold its API group.
 	own [2]*shelf
-	// side are shelves that it may read on the way: a quota in admission, or the store's revision.
+	// side are shelves that it may touch on the way: the store's revision, or a collection's objects.
+	// A quota that admission looks up is not among them: that is a request of its own, over loopback.
 	side [2]*shelf
 	op   record.Op
 	// wild is set when own holds the keys of other objects too: a create's URL has no name.
@@ -92,9 +93,6 @@ func (x *callIndex) addRequest(root *record.Record) {
 		q.own, q.wild = [2]*shelf{x.shelf(key)}, false
 	case q.op == record.OpDeleteCollection:
 		q.side[1] = x.resourceShelves(target, target.Namespace, "*")[0]
-	}
-	if q.op == record.OpCreate && target.Namespace != "" {
-		q.side = [2]*shelf{x.shelf("resourcequotas", target.Namespace), x.shelf("limitranges", target.Namespace)}
 	}
 	x.requests = append(x.requests, q)
 }

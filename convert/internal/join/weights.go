@@ -106,7 +106,7 @@ func promptStart(gap, spread float64) float64 {
 
 // openStart allows for the work that comes first: decoding, admission, or another call's answer.
 func (s *slot) openStart(gap float64, c *call, spread float64) float64 {
-	if c.Op == record.OpRead && s.start <= trueStart(s.request.handler) {
+	if c.Op == record.OpRead && !s.request.updates() && s.start <= trueStart(s.request.handler) {
 		return promptStart(gap, spread)
 	}
 	return 0.3*normal(gap, spread) + 0.4*lateBy(gap, 2+2*spread, spread) + 0.3*lateBy(gap, 12+4*spread, spread)
@@ -176,6 +176,18 @@ func (s *slot) outcomeFit(c *call) float64 {
 		return 0.1
 	}
 	return 1
+}
+
+// keylessFit doubts a transaction with no key where no step says that one was made: after
+// a stall, the quick requests of other clients start theirs at just such instants.
+func (s *slot) keylessFit(c *call) float64 {
+	switch {
+	case s.kind != openSlot || c.failed():
+		return 1
+	case s.request.op == record.OpDelete && c.put() && !strings.HasPrefix(s.request.own[0].name, "/pods/"):
+		return 0.03 // only a pod, or an object with finalizers, is updated as it is deleted
+	}
+	return 0.25
 }
 
 // rate is how often, per millisecond, calls like calls[i] are made for no request in the logs.
