@@ -10,6 +10,10 @@ import (
 // The heap may grow to about roomyHeap, but garbage stays within these percentages of what is live.
 const roomyHeap, leastPercent, mostPercent = 200 << 20, 40, 200
 
+// hugePercent applies from twice roomyHeap. Marking a heap that far outgrows the processor's
+// caches is slow, and would make time grow faster than the input.
+const hugePercent = 70
+
 // paceCollector sets the collector's target after each of its cycles, unless GOGC does.
 // Records stay live to the end, so with one fixed target a small bundle is marked
 // again and again for nothing, or a large one doubles in memory while its spans are written.
@@ -19,6 +23,10 @@ func paceCollector() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(min(max(int(100*roomyHeap/(live[0].Value.Uint64()+1<<20))-100, leastPercent), mostPercent))
+	percent := hugePercent
+	if size := live[0].Value.Uint64(); size < 2*roomyHeap {
+		percent = min(max(int(100*roomyHeap/(size+1<<20))-100, leastPercent), mostPercent)
+	}
+	debug.SetGCPercent(percent)
 	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
