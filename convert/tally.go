@@ -28,7 +28,8 @@ func newAccount(logs *ingest.Logs, joined *join.Result, zone *time.Location) Acc
 	}
 	damaged := map[*record.Record]bool{}
 	for i, damage := range logs.Damage {
-		if damaged[damage.Kept] = true; i < maxDamageListed {
+		damaged[damage.Kept] = true
+		if i < maxDamageListed {
 			if damage.Kept != nil {
 				damage.Reason += "; kept as an incomplete span"
 			}
@@ -49,7 +50,8 @@ func newAccount(logs *ingest.Logs, joined *join.Result, zone *time.Location) Acc
 					return
 				}
 				if r.Kind != record.Background {
-					if a.Incomplete++; t.incomplete == nil {
+					a.Incomplete++
+					if t.incomplete == nil {
 						t.incomplete = r
 					}
 				}

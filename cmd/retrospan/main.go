@@ -37,7 +37,7 @@ Examples:
 	retrospan export logs/ --endpoint localhost:4317
 	kubectl -n kube-system logs etcd-cp1 | retrospan convert - -o spans.jsonl
 
-Exit status: 0 done, 1 input unreadable or spans not delivered, 2 wrong usage, 3 a --fail-if limit was passed.`
+Exit status: 0 done, 1 input unreadable, no log found or spans not delivered, 2 wrong usage, 3 a --fail-if limit was passed, 130 interrupted.`
 
 func main() {
 	paceCollector()

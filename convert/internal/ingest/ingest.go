@@ -48,7 +48,7 @@ type File struct {
 	section envelope.Source // of the last marker so far
 }
 
-// A job is one chunk of a file, or the news that there is no more of it.
+// A job is one chunk of a file, or an error in it. A file that is empty or skipped has one job, with no chunk.
 type job struct {
 	file  *File
 	chunk envelope.Chunk
