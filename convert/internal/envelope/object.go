@@ -183,8 +183,7 @@ func (s *Scanner) value(value Value, w wrapping) {
 		s.lines(value.Text(), w)
 		return
 	}
-	if w.depth++; w.depth > MaxWrappers {
-		s.reader.Refused(w.line, fmt.Sprintf("text is wrapped more than %d times", MaxWrappers))
+	if !s.descend(&w) {
 		return
 	}
 	if value[0] == '{' {

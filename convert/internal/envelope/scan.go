@@ -125,10 +125,18 @@ func lineEnd(text string, from int) int {
 	return len(text)
 }
 
-// lines scans text that was taken out of a wrapper.
-func (s *Scanner) lines(text string, w wrapping) {
+// descend counts one more wrapper around w. Past MaxWrappers it refuses the line and reports false.
+func (s *Scanner) descend(w *wrapping) bool {
 	if w.depth++; w.depth > MaxWrappers {
 		s.reader.Refused(w.line, fmt.Sprintf("text is wrapped more than %d times", MaxWrappers))
+		return false
+	}
+	return true
+}
+
+// lines scans text that was taken out of a wrapper.
+func (s *Scanner) lines(text string, w wrapping) {
+	if !s.descend(&w) {
 		return
 	}
 	for line := range strings.Lines(text) {

@@ -41,7 +41,7 @@ func appendRecord(attrs []attribute.KeyValue, r *record.Record, title string, fi
 		attrs = append(attrs, spans.CauseKey.String(string(finding.Cause)), spans.ConfidenceKey.String(string(finding.Confidence)))
 	}
 	if r.Parent != nil {
-		attrs = append(attrs, spans.JoinKey.String(evidenceText(r.Evidence)))
+		attrs = append(attrs, spans.JoinKey.String(evidenceTexts[r.Evidence]))
 	} else if r.Is(record.Ambiguous) {
 		attrs = append(attrs, ambiguousKey.Bool(true))
 	}
@@ -147,5 +147,3 @@ var evidenceTexts = func() (texts [2 * record.ByTime]string) {
 	}
 	return texts
 }()
-
-func evidenceText(evidence record.Evidence) string { return evidenceTexts[evidence] }
