@@ -2,7 +2,6 @@ package convert
 
 import (
 	"context"
-	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
@@ -26,18 +25,9 @@ func planJoins(ctx context.Context, logs *ingest.Logs, options Options) (_ *join
 			return plan, moved
 		}
 		moved = append(moved, zones...)
-		logs.MoveLocalTimes(movesOf(zones))
+		logs.MoveLocalTimes(join.Moves(zones))
 	}
 	return nil, nil
-}
-
-// movesOf returns what must be added to the local times of each process that is in another zone.
-func movesOf(zones []join.Zone) map[*record.Process]time.Duration {
-	moves := map[*record.Process]time.Duration{}
-	for _, zone := range zones {
-		moves[zone.Process] -= zone.By
-	}
-	return moves
 }
 
 // takeOutSkews turns each process's measured clock skew into a correction, which [alignClocks] applies after joining.

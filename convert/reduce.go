@@ -85,22 +85,17 @@ func extract(forest *join.Forest, first evidence.Ref, filter *Filter) evidence.B
 		return root.Kind != record.Background && !root.Widened(evidenceReach).Touches(wanted)
 	}
 	var batch evidence.Batch
-	add := func(more evidence.Batch) {
-		batch.Waits = append(batch.Waits, more.Waits...)
-		batch.Work = append(batch.Work, more.Work...)
-		batch.Facts = append(batch.Facts, more.Facts...)
-	}
 	for start := 0; start < len(forest.Roots); start++ {
 		near := forest.Roots[start:]
 		if far := slices.IndexFunc(near, isFar); far >= 0 {
 			near = near[:far]
 		}
 		if len(near) > 0 {
-			add(evidence.Extract(forest, near, nil, first+evidence.Ref(start), counts))
+			batch.Append(evidence.Extract(forest, near, nil, first+evidence.Ref(start), counts))
 		}
 		start += len(near)
 	}
-	add(evidence.Extract(forest, nil, forest.Events, 0, nil))
+	batch.Append(evidence.Extract(forest, nil, forest.Events, 0, nil))
 	return batch
 }
 

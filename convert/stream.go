@@ -2,14 +2,12 @@ package convert
 
 import (
 	"cmp"
-	"math"
-	"path"
 	"time"
 
-	"github.com/retrospan/retrospan/convert/internal/bundle"
+	"github.com/retrospan/retrospan/convert/internal/advice"
 	"github.com/retrospan/retrospan/convert/internal/cluster"
-	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/ingest"
+	"github.com/retrospan/retrospan/convert/internal/live"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -35,18 +33,6 @@ type Source struct {
 	Name string
 	// These fields override what Name implies. Each may be empty.
 	Node, Namespace, Pod, Container string
-}
-
-func (s Source) origin() bundle.Origin {
-	origin := bundle.OriginOf(s.Name)
-	if s.Pod != "" || s.Container != "" {
-		origin = bundle.PodOrigin(s.Namespace, s.Pod, s.Container)
-	}
-	if s.Node != "" {
-		origin.Node, origin.NodeIsCertain = s.Node, true
-	}
-	origin.Log = path.Join(s.Node, s.Namespace, s.Pod, s.Container, s.Name)
-	return origin
 }
 
 // An Update is what a [Stream] has finished since the last one. The caller owns it.
@@ -78,206 +64,55 @@ type StreamAccount struct {
 // A trace comes out once every source has passed its end by two thirds of the lateness, or else after the lateness.
 // Its cause takes a few seconds more. A stall comes out when it has ended, and a condition that stands in parts.
 type Stream struct {
-	options StreamOptions
-	sources map[Source]*streamSource
-	// order has the sources in the order in which they appeared, so that no result depends on a map's.
-	order   []*streamSource
-	clock   streamClock
-	windows *liveWindows
-	account StreamAccount
-	update  Update
+	live         *live.Stream
+	isRecognised bool
 }
-
-type streamSource struct {
-	Source
-	sourceClock
-	text envelope.GrowingLog
-	// log is nil until the source's first chunk in the present windows.
-	log *ingest.LiveLog
-	// grew is set if the source was written to since the last Advance.
-	grew bool
-	// whole is the elapsed time at which the source last had no unfinished Trace block.
-	whole time.Duration
-}
-
-const (
-	// parsedBytes is how much text of a source is parsed without waiting for [Stream.Advance].
-	parsedBytes = 128 << 10
-	// goneAfter is how long a silent source is remembered once there are more than spareLogs sources.
-	goneAfter = time.Hour
-	// The model of the cluster grows with every log that it has seen, and dates new lines by old ones. So it is rebuilt
-	// once it has spareLogs more logs than there are sources, or is older than longestMemory.
-	spareLogs, longestMemory = 512, 90 * 24 * time.Hour
-)
 
 // NewStream returns a stream with no sources.
 func NewStream(options StreamOptions) *Stream {
-	options.Lateness = cmp.Or(max(options.Lateness, 0), DefaultLateness)
-	s := &Stream{options: options, sources: map[Source]*streamSource{}, clock: streamClock{lateness: options.Lateness}}
-	s.windows = newLiveWindows(s)
-	return s
+	return &Stream{live: live.New(live.Options{
+		Options:  cluster.Options{Timezone: options.Timezone, Year: options.Year, RenewDeadline: options.RenewDeadline},
+		Lateness: cmp.Or(max(options.Lateness, 0), DefaultLateness),
+		NoJoin:   options.NoJoin,
+		Keeps:    options.Filter.Keeps,
+		Given:    func(logs *ingest.Logs) advice.Given { return givenLogs(&Account{Files: listFiles(logs)}) },
+	})}
 }
 
 // Write adds the next text of a source, which may end anywhere. It must be UTF-8, and is not kept.
-func (s *Stream) Write(source Source, text []byte) {
-	from := s.sources[source]
-	if from == nil {
-		from = &streamSource{Source: source}
-		s.sources[source], s.order = from, append(s.order, from)
-	}
-	from.text.Append(text)
-	from.grew, from.heard = true, s.clock.elapsed
-	if from.text.Len() >= parsedBytes {
-		s.parse(from, from.text.Records())
-		s.settle()
-	}
-}
+func (s *Stream) Write(source Source, text []byte) { s.live.Write(live.Source(source), text) }
 
 // Rotate says that a source goes on in a new file, whose lines count from 1.
-func (s *Stream) Rotate(source Source) {
-	if from := s.sources[source]; from != nil {
-		s.parse(from, from.text.Rest())
-	}
-}
+func (s *Stream) Rotate(source Source) { s.live.Rotate(live.Source(source)) }
 
 // Reached returns the time of the last line that has been read of a source, or the zero time. A caller
 // with a backlog should write the source that is furthest behind, so that no record is taken to be late.
-func (s *Stream) Reached(source Source) time.Time {
-	if from := s.sources[source]; from != nil && from.reached != 0 {
-		return instant(from.reached)
-	}
-	return time.Time{}
-}
+func (s *Stream) Reached(source Source) time.Time { return s.live.Reached(live.Source(source)) }
 
 // Full reports whether the stream holds as much as it should. [Stream.Advance] then closes the oldest records early.
-func (s *Stream) Full() bool { return len(s.windows.open) >= maxOpen }
+func (s *Stream) Full() bool { return s.live.Full() }
 
 // Advance returns what has closed by now. Call it about once a second, and whenever the stream is full.
 // A longer pause does not count as lateness, so a caller may stop while its backend is away.
-func (s *Stream) Advance(now time.Time) Update {
-	s.clock.tick(now)
-	for _, from := range s.order {
-		s.parseWhatIsWhole(from)
-	}
-	s.settle()
-	s.clock.read(s.order)
-	s.windows.advance()
-	s.forgetGoneSources()
-	return s.takeUpdate()
-}
+func (s *Stream) Advance(now time.Time) Update { return s.publish(s.live.Advance(now)) }
 
 // Close returns all that is still open. The stream must not be used afterwards.
-func (s *Stream) Close() Update {
-	for _, from := range s.order {
-		s.parse(from, from.text.Rest())
-	}
-	s.finishWindows()
-	return s.takeUpdate()
-}
+func (s *Stream) Close() Update { return s.publish(s.live.Close()) }
 
 // Account returns the account so far.
 func (s *Stream) Account() StreamAccount {
-	account := s.account
-	account.Open = len(s.windows.open)
-	return account
+	a := s.live.Account()
+	return StreamAccount{
+		Records: a.Records, Late: a.Late, Duplicates: a.Duplicates, Damaged: a.Damaged, Filtered: a.Filtered,
+		Open: a.Open, Recognised: s.isRecognised,
+	}
 }
 
-func (s *Stream) takeUpdate() Update {
-	if !s.account.Recognised {
-		s.account.Recognised = (&Account{Files: listFiles(s.windows.logs.Logs)}).Recognised()
+func (s *Stream) publish(finished live.Update) Update {
+	s.isRecognised = s.isRecognised || (&Account{Files: listFiles(s.live.Logs())}).Recognised()
+	update := Update{Traces: finished.Traces}
+	for _, found := range finished.Damage {
+		update.Damage = append(update.Damage, newDamage(found))
 	}
-	update := s.update
-	s.update = Update{}
 	return update
-}
-
-func (s *Stream) parseWhatIsWhole(from *streamSource) {
-	if from.grew {
-		s.parse(from, from.text.Records())
-	} else {
-		s.parse(from, from.text.Lines())
-	}
-	from.grew = false
-	switch {
-	case from.log == nil || !from.log.HasLooseLines():
-		from.whole = s.clock.elapsed
-	case s.clock.elapsed-from.whole >= s.clock.margin()/2:
-		s.windows.logs.StopWaiting(from.log)
-	}
-}
-
-func (s *Stream) parse(from *streamSource, chunk envelope.Chunk) {
-	if chunk.Bytes == 0 {
-		return
-	}
-	if from.log == nil {
-		from.log = s.windows.logs.Open(from.Name, from.origin())
-	}
-	s.windows.logs.Parse(from.log, chunk)
-}
-
-// settle works out which processes wrote the records parsed so far, and adds the records to the open entries.
-func (s *Stream) settle() {
-	entries, damage := s.windows.logs.Settle(cluster.Options{
-		Timezone: s.options.Timezone, Year: s.options.Year, RenewDeadline: s.options.RenewDeadline, Now: s.clock.now,
-	})
-	for _, found := range damage {
-		s.update.Damage = append(s.update.Damage, newDamage(found))
-	}
-	s.account.Damaged += len(damage)
-	for _, from := range s.order {
-		if from.log != nil {
-			from.reach(from.log.Reached, s.clock.elapsed)
-			from.skew = from.log.Skew()
-		}
-	}
-	s.windows.add(entries)
-}
-
-func (s *Stream) finishWindows() {
-	for _, from := range s.order {
-		if from.log != nil {
-			s.windows.logs.StopWaiting(from.log)
-		}
-	}
-	s.settle()
-	s.clock.read(s.order)
-	s.windows.finish()
-}
-
-// forgetSilent drops the sources that have not been written to for some time.
-func (s *Stream) forgetSilent(limit time.Duration) {
-	kept := s.order[:0]
-	for _, from := range s.order {
-		if s.clock.elapsed-from.heard < limit {
-			kept = append(kept, from)
-			continue
-		}
-		s.parse(from, from.text.Rest())
-		delete(s.sources, from.Source)
-	}
-	clear(s.order[len(kept):])
-	s.order = kept
-}
-
-// forgetGoneSources bounds memory: it drops silent sources, and rebuilds the model of the cluster once that is too
-// large or old. It drops sources only when there are many, since one that returns counts its lines from 1 again.
-func (s *Stream) forgetGoneSources() {
-	for _, limit := range [...]time.Duration{goneAfter, 2 * s.options.Lateness} {
-		if len(s.order) > spareLogs {
-			s.forgetSilent(limit)
-		}
-	}
-
-	logs, most := s.windows.logs, len(s.order)+spareLogs
-	const sourcesPerLog = 8 // one for each sort of line
-	hasGrown := len(logs.Files) > most || len(logs.Sources()) > sourcesPerLog*most
-	hasGrown = hasGrown || logs.Count() > math.MaxInt32/2 // a Ref has 32 bits
-	if hasGrown || s.clock.elapsed-s.windows.began > longestMemory {
-		s.finishWindows()
-		s.windows = newLiveWindows(s)
-		for _, from := range s.order {
-			from.log = nil
-		}
-	}
 }

@@ -53,10 +53,7 @@ const batchTraces, batchStalls = 64, 2
 // Traces yields every trace that the filter kept, sealed: the records, then the stalls, then lost leaders and restarts,
 // then conditions. Each group is in order of start.
 func (r *Result) Traces() iter.Seq[*spans.Trace] {
-	build := func(builder *tree.Builder, roots []*record.Record) []*spans.Trace {
-		return buildEach(roots, builder.Trace)
-	}
-	return r.traces(build, r.Trace)
+	return r.traces((*tree.Builder).Traces, r.Trace)
 }
 
 // LendTraces is [Result.Traces] for a caller that is soon done with each trace, and then releases its [spans.Memory],

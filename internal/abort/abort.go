@@ -14,6 +14,12 @@ func If(err error) {
 	}
 }
 
+// Must returns a value, unless the error that came with it ends the work as [If] does.
+func Must[T any](value T, err error) T {
+	If(err)
+	return value
+}
+
 // Catch returns the error of work, or the one with which it was aborted.
 func Catch(work func() error) (err error) {
 	defer func() {

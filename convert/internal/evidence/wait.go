@@ -14,6 +14,13 @@ type Batch struct {
 	Facts []*Fact
 }
 
+// Append adds the evidence of another batch.
+func (b *Batch) Append(more Batch) {
+	b.Waits = append(b.Waits, more.Waits...)
+	b.Work = append(b.Work, more.Work...)
+	b.Facts = append(b.Facts, more.Facts...)
+}
+
 // A Wait is the time that one request lost in one layer. A line that tells of a failure is a wait too.
 type Wait struct {
 	// Citation is the record that shows the wait best.

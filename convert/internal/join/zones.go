@@ -18,6 +18,15 @@ type Zone struct {
 	Pairs    int
 }
 
+// Moves returns what must be added to the local times of each process that is in another zone.
+func Moves(zones []Zone) map[*record.Process]time.Duration {
+	moves := map[*record.Process]time.Duration{}
+	for _, zone := range zones {
+		moves[zone.Process] -= zone.By
+	}
+	return moves
+}
+
 // zonesFromClocks finds the logs that print no time zone, and whose clock offset is that of a time zone. It clears
 // ZoneAssumed for each zone that it proves, even UTC. Smaller offsets are trusted first.
 func zonesFromClocks(clocks []Clock) (zones []Zone) {

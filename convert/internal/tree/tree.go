@@ -85,7 +85,16 @@ func (b *Builder) Trace(root *record.Record) *spans.Trace {
 	return b.build(root, memory)
 }
 
-// Lend is [Builder.Trace] for several roots, in memory that is used again once all their traces have released it.
+// Traces is [Builder.Trace] for several roots.
+func (b *Builder) Traces(roots []*record.Record) []*spans.Trace {
+	traces := make([]*spans.Trace, len(roots))
+	for i, root := range roots {
+		traces[i] = b.Trace(root)
+	}
+	return traces
+}
+
+// Lend is [Builder.Traces] in memory that is used again once all their traces have released it.
 func (b *Builder) Lend(roots []*record.Record) []*spans.Trace {
 	memory := borrowArena(len(roots))
 	traces := make([]*spans.Trace, len(roots))

@@ -1,13 +1,13 @@
-package convert
+package live
 
 import (
 	"math"
 	"time"
 )
 
-// A streamClock decides up to what time in the logs no more records are awaited. It goes by the logs' timestamps, and
+// A clock decides up to what time in the logs no more records are awaited. It goes by the logs' timestamps, and
 // uses the caller's clock to measure how fast time passes, so that old or delayed logs work too.
-type streamClock struct {
+type clock struct {
 	lateness time.Duration
 	// now is the time of the last Advance, and elapsed the time since the first, with long pauses left out.
 	now     time.Time
@@ -51,9 +51,9 @@ func (c *sourceClock) reach(at int64, elapsed time.Duration) {
 
 // margin is how long after an etcd call its request may end. It also is the least that any record is held,
 // so that a source that has yet to send its first line is not late.
-func (c *streamClock) margin() time.Duration { return c.lateness * 2 / 3 }
+func (c *clock) margin() time.Duration { return c.lateness * 2 / 3 }
 
-func (c *streamClock) tick(now time.Time) {
+func (c *clock) tick(now time.Time) {
 	if !c.now.IsZero() {
 		c.elapsed += min(max(now.Sub(c.now), 0), longestTick)
 	}
@@ -64,7 +64,7 @@ func (c *streamClock) tick(now time.Time) {
 // all sources have, or else one node whose clock is fast would make the records of all others late. A source
 // that is far in the future, by a wrong zone or a stray stamp, counts only if there is no other.
 // With no live source, time goes on as it was.
-func (c *streamClock) read(sources []*streamSource) {
+func (c *clock) read(sources []*openSource) {
 	now := c.now.UnixNano()
 	present, future, slowest := int64(beforeLogs), int64(beforeLogs), int64(math.MaxInt64)
 	c.passed = math.MaxInt64
@@ -108,7 +108,7 @@ func (c *streamClock) read(sources []*streamSource) {
 }
 
 // logsTime returns the logs' time as it stood some time ago, or [beforeLogs].
-func (c *streamClock) logsTime(ago time.Duration) int64 {
+func (c *clock) logsTime(ago time.Duration) int64 {
 	at := int64(beforeLogs)
 	for _, reading := range c.readings {
 		if reading.elapsed <= c.elapsed-ago {
@@ -118,7 +118,7 @@ func (c *streamClock) logsTime(ago time.Duration) int64 {
 	return min(at, c.latest())
 }
 
-func (c *streamClock) latest() int64 {
+func (c *clock) latest() int64 {
 	if len(c.readings) == 0 {
 		return beforeLogs
 	}
@@ -126,7 +126,7 @@ func (c *streamClock) latest() int64 {
 }
 
 // closed returns the time before which no more records are waited for.
-func (c *streamClock) closed() int64 {
+func (c *clock) closed() int64 {
 	byAll := min(c.passed-int64(c.margin()), c.logsTime(c.margin()))
 	if c.passed == 0 {
 		byAll = beforeLogs

@@ -1,4 +1,4 @@
-package convert
+package live
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
-// liveWindows joins a stream's records into trees. Each step makes one window of all the open records, which have not
+// A joiner joins a stream's records into trees. Each step makes one window of all the open records, which have not
 // been output yet, and closes the trees that the frontier has passed. The rest go into the next window again.
-type liveWindows struct {
+type joiner struct {
 	stream *Stream
 	logs   *ingest.Live
 	began  time.Duration
@@ -30,7 +30,7 @@ type liveWindows struct {
 	unsurveyed int
 	surveyed   time.Duration
 
-	diagnosis *liveDiagnosis
+	diagnosis *diagnosis
 }
 
 type openEntry struct {
@@ -54,153 +54,153 @@ const (
 	strayDistance = evidence.LookBack
 )
 
-func newLiveWindows(s *Stream) *liveWindows {
-	w := &liveWindows{stream: s, logs: ingest.NewLive(), began: s.clock.elapsed, frontier: beforeLogs}
-	w.diagnosis = newLiveDiagnosis(w)
-	return w
+func newJoiner(s *Stream) *joiner {
+	j := &joiner{stream: s, logs: ingest.NewLive(), began: s.clock.elapsed, frontier: beforeLogs}
+	j.diagnosis = newDiagnosis(j)
+	return j
 }
 
-func (w *liveWindows) add(entries []ingest.Entry) {
+func (j *joiner) add(entries []ingest.Entry) {
 	for _, entry := range entries {
-		w.logs.Align(&entry)
-		open := openEntry{Entry: entry, arrived: w.stream.clock.elapsed}
-		open.late = open.end() < w.frontier
-		w.open = append(w.open, open)
+		j.logs.Align(&entry)
+		open := openEntry{Entry: entry, arrived: j.stream.clock.elapsed}
+		open.late = open.end() < j.frontier
+		j.open = append(j.open, open)
 	}
-	w.unsurveyed += len(entries)
+	j.unsurveyed += len(entries)
 }
 
-func (w *liveWindows) advance() {
-	clock := &w.stream.clock
-	if latest := clock.latest(); latest != beforeLogs && latest < w.frontier-strayDistance {
-		w.goBack()
+func (j *joiner) advance() {
+	clock := &j.stream.clock
+	if latest := clock.latest(); latest != beforeLogs && latest < j.frontier-strayDistance {
+		j.goBack()
 	}
 	frontier := clock.closed()
-	if w.stream.Full() {
-		frontier = max(frontier, w.middle())
+	if j.stream.Full() {
+		frontier = max(frontier, j.middle())
 	}
 	// The diagnoser decides whole slices of time, so a frontier inside one would make a window wait for the next.
 	frontier -= frontier % diagnose.Live.Slice
 	// Open entries are evidence for the slices about to be decided, so a step is needed even if nothing closes.
-	isEvidence := frontier > w.frontier && len(w.open) > 0 && w.diagnosis.isBusy()
-	w.frontier = max(w.frontier, frontier)
-	if isEvidence || slices.ContainsFunc(w.open, w.mayClose) {
-		w.step(false)
+	isEvidence := frontier > j.frontier && len(j.open) > 0 && j.diagnosis.isBusy()
+	j.frontier = max(j.frontier, frontier)
+	if isEvidence || slices.ContainsFunc(j.open, j.mayClose) {
+		j.step(false)
 	}
-	w.diagnosis.advance(w.frontier)
+	j.diagnosis.advance(j.frontier)
 }
 
 // goBack restarts the stream at an earlier time, once all live sources are far behind the frontier. That happens when a
 // clock was set back, or when the sources send a backlog.
-func (w *liveWindows) goBack() {
-	behind := slices.DeleteFunc(slices.Clone(w.open), func(e openEntry) bool { return !e.late })
-	w.open = slices.DeleteFunc(w.open, func(e openEntry) bool { return e.late })
-	w.finish()
+func (j *joiner) goBack() {
+	behind := slices.DeleteFunc(slices.Clone(j.open), func(e openEntry) bool { return !e.late })
+	j.open = slices.DeleteFunc(j.open, func(e openEntry) bool { return e.late })
+	j.finish()
 	for i := range behind {
 		behind[i].late = false
 	}
-	w.open, w.frontier, w.diagnosis = behind, beforeLogs, newLiveDiagnosis(w)
-	clock := &w.stream.clock
+	j.open, j.frontier, j.diagnosis = behind, beforeLogs, newDiagnosis(j)
+	clock := &j.stream.clock
 	clock.readings = clock.readings[len(clock.readings)-1:]
 }
 
-func (w *liveWindows) finish() {
-	if len(w.open) > 0 {
-		w.step(true)
+func (j *joiner) finish() {
+	if len(j.open) > 0 {
+		j.step(true)
 	}
-	w.diagnosis.finish()
+	j.diagnosis.finish()
 }
 
 // middle returns the time before which half of the open entries have ended.
-func (w *liveWindows) middle() int64 {
-	ends := make([]int64, len(w.open))
-	for i := range w.open {
-		ends[i] = w.open[i].end()
+func (j *joiner) middle() int64 {
+	ends := make([]int64, len(j.open))
+	for i := range j.open {
+		ends[i] = j.open[i].end()
 	}
 	slices.Sort(ends)
 	return ends[len(ends)/2] + diagnose.Live.Slice
 }
 
 // isStray reports whether an entry is on another clock than the frontier, or far too late.
-func (w *liveWindows) isStray(e openEntry) bool {
-	isAhead := e.At > max(w.frontier, w.stream.clock.latest())+strayDistance
-	return isAhead || e.late && e.end() < w.frontier-strayDistance
+func (j *joiner) isStray(e openEntry) bool {
+	isAhead := e.At > max(j.frontier, j.stream.clock.latest())+strayDistance
+	return isAhead || e.late && e.end() < j.frontier-strayDistance
 }
 
 // mayClose reports whether an entry is due to be output. Late records wait a while for each other. Events and
 // background work are due once they have started, since they explain the requests that end during them.
-func (w *liveWindows) mayClose(e openEntry) bool {
-	clock := &w.stream.clock
+func (j *joiner) mayClose(e openEntry) bool {
+	clock := &j.stream.clock
 	switch {
-	case e.late || w.isStray(e):
-		return clock.elapsed-e.arrived >= clock.margin() || w.stream.Full()
+	case e.late || j.isStray(e):
+		return clock.elapsed-e.arrived >= clock.margin() || j.stream.Full()
 	case e.Record.Kind == record.Background || e.Record.Kind == record.Event:
-		return e.At < w.frontier
+		return e.At < j.frontier
 	default:
-		return e.end() < w.frontier
+		return e.end() < j.frontier
 	}
 }
 
 // step joins the open entries in one window, and closes those that are due, or every one if all is set.
-func (w *liveWindows) step(all bool) {
-	w.survey()
-	window := w.newWindow(w.margin())
-	forest := w.plan.Join(context.Background(), window.Table)
-	closing := w.choose(window, forest, all)
+func (j *joiner) step(all bool) {
+	j.survey()
+	window := j.newWindow(j.margin())
+	forest := j.plan.Join(context.Background(), window.Table)
+	closing := j.choose(window, forest, all)
 
 	// Strays come last, because decideStrays numbers them after the other roots.
 	forest.Claim(slices.Concat(closing.roots, closing.strays), window.IsBeforeCore)
-	w.diagnosis.add(window, forest, closing)
-	stillOpen := w.open[:0]
-	for i, entry := range w.open {
+	j.diagnosis.add(window, forest, closing)
+	stillOpen := j.open[:0]
+	for i, entry := range j.open {
 		r := window.Open[i]
 		switch {
-		case r == nil && (all || w.mayClose(entry)):
-			w.countDropped(entry.Record)
+		case r == nil && (all || j.mayClose(entry)):
+			j.countDropped(entry.Record)
 		case r != nil && r.Kind == record.Event && closing.closesEvent[i]:
-			w.closed = append(w.closed, entry.Entry)
+			j.closed = append(j.closed, entry.Entry)
 		case r != nil && r.Kind != record.Event && forest.IsClaimed(forest.Root(r)):
-			w.closed = append(w.closed, entry.Entry)
-			w.stream.account.Records++
+			j.closed = append(j.closed, entry.Entry)
+			j.stream.account.Records++
 			if entry.late {
-				w.stream.account.Late++
+				j.stream.account.Late++
 			}
 		default:
 			stillOpen = append(stillOpen, entry)
 		}
 	}
-	clear(w.open[len(stillOpen):])
-	w.open = stillOpen
-	w.closed = slices.Delete(w.closed, 0, max(len(w.closed)-max(sampledEntries, len(w.open)), 0))
+	clear(j.open[len(stillOpen):])
+	j.open = stillOpen
+	j.closed = slices.Delete(j.closed, 0, max(len(j.closed)-max(sampledEntries, len(j.open)), 0))
 }
 
-func (w *liveWindows) countDropped(r *record.Record) {
+func (j *joiner) countDropped(r *record.Record) {
 	// A leader logs one late heartbeat for each follower, so the dropped ones are not duplicates.
 	if r.Kind != record.Event && r.Event != record.LateHeartbeat {
-		w.stream.account.Duplicates++
+		j.stream.account.Duplicates++
 	}
 }
 
 // margin returns the closed entries that are recent enough to affect open ones: as duplicates, as candidates for
 // the same join, or as causes.
-func (w *liveWindows) margin() []ingest.Entry {
-	from := w.frontier
-	for i := range w.open {
-		if entry := &w.open[i]; entry.Record.Op != record.OpBegin { // which may be held for minutes
+func (j *joiner) margin() []ingest.Entry {
+	from := j.frontier
+	for i := range j.open {
+		if entry := &j.open[i]; entry.Record.Op != record.OpBegin { // which may be held for minutes
 			from = min(from, entry.At)
 		}
 	}
-	from -= int64(w.stream.clock.margin())
+	from -= int64(j.stream.clock.margin())
 	isOlder := func(e ingest.Entry) bool { return e.At+e.Record.Duration() < from }
-	return slices.DeleteFunc(slices.Clone(w.closed), isOlder)
+	return slices.DeleteFunc(slices.Clone(j.closed), isOlder)
 }
 
-func (w *liveWindows) newWindow(closed []ingest.Entry) ingest.LiveWindow {
-	open := make([]ingest.Entry, len(w.open))
-	for i := range w.open {
-		open[i] = w.open[i].Entry
+func (j *joiner) newWindow(closed []ingest.Entry) ingest.LiveWindow {
+	open := make([]ingest.Entry, len(j.open))
+	for i := range j.open {
+		open[i] = j.open[i].Entry
 	}
-	return w.logs.NewWindow(closed, open, max(w.frontier, w.stream.clock.latest()))
+	return j.logs.NewWindow(closed, open, max(j.frontier, j.stream.clock.latest()))
 }
 
 // A closing is what one step closes.
@@ -215,22 +215,22 @@ type closing struct {
 }
 
 // choose decides which trees and events a step closes. A tree is due once all its open records are.
-func (w *liveWindows) choose(window ingest.LiveWindow, forest *join.Forest, all bool) closing {
+func (j *joiner) choose(window ingest.LiveWindow, forest *join.Forest, all bool) closing {
 	// Records that were closed earlier are split off, so that each tree holds only open ones.
 	forest.Claim(window.Core, window.IsBeforeCore)
-	c := closing{closesEvent: make([]bool, len(w.open))}
+	c := closing{closesEvent: make([]bool, len(j.open))}
 	isHeld, isStray := make([]bool, len(forest.Roots)), make([]bool, len(forest.Roots))
-	for i, entry := range w.open {
+	for i, entry := range j.open {
 		r := window.Open[i]
-		isDue := all || w.mayClose(entry)
-		mayWait := !all && entry.At > w.frontier-longestWork && !w.isStray(entry)
+		isDue := all || j.mayClose(entry)
+		mayWait := !all && entry.At > j.frontier-longestWork && !j.isStray(entry)
 		switch {
 		case r == nil:
 		case r.Kind == record.Event:
 			c.closesEvent[i] = isDue && (!mayWait || !window.AwaitsEnd(r))
-			if c.closesEvent[i] && !w.isStray(entry) {
+			if c.closesEvent[i] && !j.isStray(entry) {
 				c.events = append(c.events, r)
-			} else if !isDue && !w.isStray(entry) {
+			} else if !isDue && !j.isStray(entry) {
 				c.foreseenEvents = append(c.foreseenEvents, r)
 			}
 		case isDue && mayWait && r.Timing == record.NeverEnded && r.Kind == record.Background:
@@ -238,7 +238,7 @@ func (w *liveWindows) choose(window ingest.LiveWindow, forest *join.Forest, all 
 			isHeld[forest.RootIndex(r)] = true
 		default:
 			root := forest.RootIndex(forest.Root(r))
-			isHeld[root], isStray[root] = isHeld[root] || !isDue, isStray[root] || w.isStray(entry)
+			isHeld[root], isStray[root] = isHeld[root] || !isDue, isStray[root] || j.isStray(entry)
 		}
 	}
 	for i, root := range forest.Roots {
@@ -256,38 +256,38 @@ func (w *liveWindows) choose(window ingest.LiveWindow, forest *join.Forest, all 
 }
 
 // survey measures the processes' clock offsets again, once enough new entries have arrived or enough time has passed.
-func (w *liveWindows) survey() {
-	elapsed := w.stream.clock.elapsed
-	isDue := w.unsurveyed > len(w.closed)/4 || w.unsurveyed > 0 && elapsed-w.surveyed >= surveyPeriod
-	if w.plan != nil && !isDue && len(w.plan.Clocks) > 0 {
-		w.alignAll()
+func (j *joiner) survey() {
+	elapsed := j.stream.clock.elapsed
+	isDue := j.unsurveyed > len(j.closed)/4 || j.unsurveyed > 0 && elapsed-j.surveyed >= surveyPeriod
+	if j.plan != nil && !isDue && len(j.plan.Clocks) > 0 {
+		j.alignAll()
 		return
 	}
-	sample := join.Sample{Sources: w.logs.Sources(), Near: func(yield func(*record.Table) bool) {
-		yield(w.newWindow(w.closed).Table)
+	sample := join.Sample{Sources: j.logs.Sources(), Near: func(yield func(*record.Table) bool) {
+		yield(j.newWindow(j.closed).Table)
 	}}
-	options := join.Options{EtcdOnly: w.stream.options.NoJoin, Earlier: w.plan}
-	for w.plan = nil; w.plan == nil; {
-		w.alignAll()
+	options := join.Options{EtcdOnly: j.stream.options.NoJoin, Earlier: j.plan}
+	for j.plan = nil; j.plan == nil; {
+		j.alignAll()
 		var zones []join.Zone
-		w.plan, zones = join.Survey(context.Background(), sample, options)
+		j.plan, zones = join.Survey(context.Background(), sample, options)
 		if len(zones) > 0 {
-			w.logs.Cluster.Move(movesOf(zones))
+			j.logs.Cluster.Move(join.Moves(zones))
 		}
 	}
-	w.unsurveyed, w.surveyed = 0, elapsed
-	w.alignAll()
+	j.unsurveyed, j.surveyed = 0, elapsed
+	j.alignAll()
 }
 
-func (w *liveWindows) alignAll() {
+func (j *joiner) alignAll() {
 	// A stream is always one cluster. The numbers that the survey assigns would change as more logs are read.
-	for _, process := range w.logs.Cluster.Processes() {
+	for _, process := range j.logs.Cluster.Processes() {
 		process.Cluster = 1
 	}
-	for i := range w.open {
-		w.logs.Align(&w.open[i].Entry)
+	for i := range j.open {
+		j.logs.Align(&j.open[i].Entry)
 	}
-	for i := range w.closed {
-		w.logs.Align(&w.closed[i])
+	for i := range j.closed {
+		j.logs.Align(&j.closed[i])
 	}
 }
