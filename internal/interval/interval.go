@@ -4,6 +4,7 @@ package interval
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // An Interval is a stretch of time, in Unix nanoseconds.
@@ -72,8 +73,7 @@ func Total(union []Interval) int64 {
 
 // Covered returns how much of bounds a [Union] covers.
 func Covered(union []Interval, bounds Interval) int64 {
-	byEnd := func(i Interval, instant int64) int { return cmp.Compare(i.End, instant) }
-	first, _ := slices.BinarySearchFunc(union, bounds.Start, byEnd)
+	first := sort.Search(len(union), func(i int) bool { return union[i].End >= bounds.Start })
 	var total int64
 	for _, interval := range union[first:] {
 		if interval.Start >= bounds.End {

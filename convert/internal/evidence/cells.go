@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/internal/stats"
 )
 
 // spells splits work, which must be in order of start, into spells: runs with no gap as long as [Pause]. It skips those
@@ -37,7 +38,7 @@ func cells[T Cited](spell []T) iter.Seq2[interval.Interval, []T] {
 				ends = append(ends, spell[next].Cite().End)
 			}
 			// The median is used because a lost write waits for its timeout, long after the others have ended.
-			cell.End = max(median(ends), spell[next-1].Cite().Start+1)
+			cell.End = max(stats.Median(ends), spell[next-1].Cite().Start+1)
 			arrivals := interval.Interval{Start: cell.Start, End: cell.Start + cellLength}
 			sample := startingIn(spell, arrivals.Widened(cellMargin))
 			for margin := 2 * cellMargin; len(sample) < leastSamples && margin <= widestMargin; margin += cellMargin {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/internal/stats"
 )
 
 // examineHeartbeats says why a leader's heartbeats were late. It sends them between its syncs, so a slow disk makes
@@ -43,7 +44,7 @@ func syncLength(gaps []*Fact) int64 {
 	for i, gap := range gaps {
 		lengths[i] = gap.Length()
 	}
-	usual := median(lengths)
+	usual := stats.Median(lengths)
 	even := slices.DeleteFunc(slices.Clone(lengths), func(length int64) bool {
 		return 50*max(length-usual, usual-length) > usual
 	})

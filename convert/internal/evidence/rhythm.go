@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/internal/stats"
 )
 
 // What the instants at which requests start and end say of the process that logged them.
@@ -159,5 +160,5 @@ func medianLength(intervals []interval.Interval) int64 {
 	for i, during := range intervals {
 		lengths[i] = during.Length()
 	}
-	return median(lengths)
+	return stats.Median(lengths)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/cluster"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/internal/stats"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -148,17 +149,11 @@ func (s *State) usualRate(before int64) float64 {
 	if len(rates) < Repeated {
 		return 0
 	}
-	return median(rates)
+	return stats.Median(rates)
 }
 
 func perSecond(count, length int64) float64 {
 	return float64(count) * float64(second) / float64(max(length, second))
-}
-
-// median returns the middle value, and sorts the slice in doing so. The slice must not be empty.
-func median[T cmp.Ordered](values []T) T {
-	slices.Sort(values)
-	return values[len(values)/2]
 }
 
 // Members returns the etcd members whose logs were given.

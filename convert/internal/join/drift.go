@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/stats"
 )
 
 const (
@@ -99,7 +100,7 @@ func (c *Clock) follow(slots []slot) (track []reading, spread int64) {
 		for j, near := range raw[min(max(i-smoothing/2, 0), len(raw)-smoothing):][:smoothing] {
 			around[j] = near.offset
 		}
-		smooth := median(around[:])
+		smooth := stats.Median(around[:])
 		track = append(track, reading{r.at, smooth})
 		// The median is one of the readings. Counting that one's zero would understate the spread.
 		if r.offset != smooth {

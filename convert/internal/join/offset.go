@@ -9,6 +9,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/internal/stats"
 )
 
 const (
@@ -300,10 +301,4 @@ func (c *Clock) measure(likenesses []likeness, estimate, width int64) {
 }
 
 // spreadOf is the standard deviation of the normal distribution that has these deviations' median.
-func spreadOf(deviations []int64) int64 { return median(deviations) * 3 / 2 }
-
-// median returns the middle value, and leaves values sorted.
-func median(values []int64) int64 {
-	slices.Sort(values)
-	return values[len(values)/2]
-}
+func spreadOf(deviations []int64) int64 { return stats.Median(deviations) * 3 / 2 }

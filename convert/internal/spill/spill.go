@@ -38,7 +38,8 @@ func New(budget int64) *File { return &File{budget: budget} }
 type Slice[T any] struct {
 	file   *File
 	blob   *blob
-	length int
+	// start is the index in the blob of the slice's first value.
+	start, length int
 }
 
 // Put takes over values, whose type must hold no pointers. If they cannot be written, [File.Err] says why.
@@ -59,17 +60,24 @@ func Put[T any](f *File, values []T) Slice[T] {
 // Len is the number of values.
 func (s Slice[T]) Len() int { return s.length }
 
+// Part returns the values from one index up to another. Its Get reads only those from the disk.
+func (s Slice[T]) Part(from, to int) Slice[T] {
+	s.start, s.length = s.start+from, to-from
+	return s
+}
+
 // Get returns the values, which must not be changed. If they cannot be read, [File.Err] says why too.
 func (s Slice[T]) Get() ([]T, error) {
 	if s.length == 0 {
 		return nil, nil
 	}
 	held, disk := s.file.locate(s.blob)
+	skipped := s.start * int(unsafe.Sizeof(*new(T)))
 	if held != nil {
-		return unsafe.Slice((*T)(unsafe.Pointer(&held[0])), s.length), nil
+		return unsafe.Slice((*T)(unsafe.Pointer(&held[skipped])), s.length), nil
 	}
 	values := make([]T, s.length)
-	_, err := disk.ReadAt(bytesOf(values), s.blob.offset)
+	_, err := disk.ReadAt(bytesOf(values), s.blob.offset+int64(skipped))
 	if err != nil {
 		return nil, s.file.fail(newReadError(err))
 	}

@@ -56,3 +56,15 @@ func TestAFolderThatCannotBeWrittenIsNamed(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestPartOfASlice(t *testing.T) {
+	for _, budget := range []int64{0, 1 << 10} {
+		file := New(budget)
+		Put(file, []int32{9})
+		got, err := Put(file, []int32{1, 2, 3, 4, 5}).Part(1, 5).Part(1, 3).Get()
+		if err != nil || !slices.Equal(got, []int32{3, 4}) {
+			t.Errorf("with a budget of %d: got %v and %v", budget, got, err)
+		}
+		file.Close()
+	}
+}
