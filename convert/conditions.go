@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/internal/abort"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -16,7 +17,7 @@ func (r *Result) ConditionAt(index int) spans.Condition {
 }
 
 func (r *Result) unpackCondition(packed *diagnose.PackedCondition) *diagnose.Condition {
-	return readBack(r.packer.UnpackCondition(packed))
+	return abort.Must(r.packer.UnpackCondition(packed))
 }
 
 func (r *Result) listConditions() {

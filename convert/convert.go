@@ -6,11 +6,12 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/bundle"
-	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/ingest"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/abort"
 )
 
@@ -34,7 +35,9 @@ type Options struct {
 	AlignClocks bool
 	// Excerpts keeps the start of each record's text, for [spans.Span.Excerpt].
 	Excerpts bool
-	// CountRequests has [Result.Clients] count the fast requests of request logs and audit logs too.
+	// Totals has [Result.Totals] added up during the read, which is quicker for a caller that will ask for them.
+	Totals bool
+	// CountRequests has [spans.Totals.Clients] count the fast requests of request logs and audit logs too.
 	CountRequests bool
 	// OnDemand leaves [Result.Stalls] and [Result.Conditions] empty, for a caller that asks [Result.StallAt] and
 	// [Result.ConditionAt] for those that it needs. A large bundle has tens of thousands, of some kilobytes each.
@@ -55,8 +58,6 @@ type Options struct {
 	windowRecords int
 	budget        int64
 }
-
-func (o *Options) windowSize() int { return cmp.Or(o.windowRecords, ingest.WindowRecords) }
 
 // Read reads files, folders and archives as one bundle. An input that cannot be read is
 // listed in the result's account. The context's error is returned at once, even from a read of Stdin that
@@ -100,51 +101,39 @@ func read(ctx context.Context, paths []string, readers []bundle.Reader, options 
 		return nil, err
 	}
 	defer logs.Close()
-	plan, zones := planJoins(ctx, logs, options)
+	plan := windows.NewPlan(ctx, logs, windows.Options{
+		NoJoin: options.NoJoin, AlignClocks: options.AlignClocks, Progress: options.JoinProgress,
+		Records: cmp.Or(options.windowRecords, ingest.WindowRecords),
+	})
 	if plan == nil {
 		return nil, ctx.Err()
 	}
 	options.Filter.settleWindow(logs.Cluster.Extent())
 	given := givenLogs(&Account{Files: listFiles(logs)})
-
-	windows := joinWindows(ctx, logs, plan, options)
-	unredacted, redacted := logs.NewSpill(), logs.NewSpill()
+	joined, redacted := plan.Windows(ctx), logs.NewSpill()
 	defer redacted.Close()
 	if options.Redact != nil {
-		windows = options.Redact.redactWindows(logs, windows, unredacted, redacted)
+		joined, err = windows.Redact(logs, joined, &options.Redact.given, redacted)
+		if err != nil {
+			return nil, err
+		}
 		options.Redact.adapt(&options.Filter)
 	}
 
-	r := &Result{archive: &archive{file: logs.NewSpill()}, filter: options.Filter}
-	account := newTally(logs)
-	diagnoser := diagnose.New(logs.Cluster, diagnose.Options{
-		Pace: diagnose.Stored, Keep: r.filter.keepsHappening(), Given: given,
-		File:      r.archive.file,
-		IsExcerpt: logs.IsExcerpt(), IsFewLines: logs.IsFewLines(),
-	})
-	diagnoser.Add(undatedFacts(logs))
-	diagnosis := r.reduceWindows(windows, account, diagnoser)
-	if err := cmp.Or(ctx.Err(), logs.Err(), unredacted.Err(), redacted.Err(), r.archive.file.Err()); err != nil {
-		r.archive.file.Close()
+	r := &Result{archive: &windows.Archive{File: logs.NewSpill()}, filter: options.Filter}
+	r.counted = options.sumCounts(&logs.Counts)
+	reducer := newReducer(r, logs, given, options.Totals)
+	diagnosis := reducer.reduceAll(joined)
+	if err := cmp.Or(ctx.Err(), logs.Err(), redacted.Err(), r.archive.File.Err()); err != nil {
+		r.archive.File.Close()
 		return nil, err
 	}
-
-	r.Account = account.finish(plan, zones, options.Timezone)
-	r.processes = clockOffsets(account.counts.processes)
-	r.counted = options.sumCounts(&logs.Counts)
-	r.publish(diagnosis)
-	r.narrowToSubjects()
-	r.adviseOnTimetable(logs.Cluster)
-	for _, archived := range r.archive.windows {
-		r.Account.Kept += archived.keptCount
-	}
-	r.Account.Filtered = r.archive.roots - r.Account.Kept
-	r.Account.noteUncounted(&logs.Counts)
+	r.Account = reducer.tally.finish(plan, options.Timezone)
 	r.Account.Redacted = options.Redact != nil
-	r.Account.Covered = coveredTime(logs.Cluster, r.filter)
-	r.Cluster = newCluster(logs.Cluster)
-	r.Errors = worstErrors(logs, r.filter)
-	r.narrowToNodes()
+	r.processes = clockOffsets(reducer.tally.records.Processes)
+	sum := reducer.sum
+	r.totals = sync.OnceValue(func() finishedTotals { return r.addUp(sum) })
+	r.publish(logs, diagnosis)
 	if !options.OnDemand {
 		r.Stalls, r.Conditions = listOf(r.StallCount(), r.StallAt), listOf(r.ConditionCount(), r.ConditionAt)
 	}

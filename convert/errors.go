@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/errorgroup"
-	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -22,13 +21,4 @@ func worstErrors(logs *ingest.Logs, filter Filter) []spans.ErrorGroup {
 		isKept := filter.keeps(first, last, func(service string) bool { return service == group.Process.Service })
 		return !isKept || !filter.keepsSubject(subjectOfService(group.Process.Service))
 	})
-}
-
-// undatedFacts returns the facts from log lines that have no date. The diagnoser must get them before any others.
-func undatedFacts(logs *ingest.Logs) evidence.Batch {
-	var batch evidence.Batch
-	for i := range logs.UndatedEvents {
-		batch.Facts = append(batch.Facts, evidence.NewUndatedFact(&logs.UndatedEvents[i]))
-	}
-	return batch
 }

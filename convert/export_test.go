@@ -8,4 +8,4 @@ func (o Options) WithWindows(records int, budget int64) Options {
 }
 
 // BreakDisk makes each later read of the result's temporary file fail.
-func (r *Result) BreakDisk() { r.archive.file.Close() }
+func (r *Result) BreakDisk() { r.archive.File.Close() }

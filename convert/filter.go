@@ -205,12 +205,12 @@ func (r *Result) Unmatched() (clients, objects []string) {
 	for row := range r.counted.Rows {
 		see(subject{client: row.Client})
 	}
-	for archived := range r.archive.withKeptRoots {
+	for stored := range r.archive.WithKeptRoots {
 		if len(clients)+len(objects) == 0 {
 			break
 		}
-		w := r.archive.load(archived)
-		for _, root := range w.keptRoots {
+		w := r.archive.Open(stored)
+		for _, root := range w.KeptRoots {
 			see(subjectOf(w.Forest, root))
 		}
 	}

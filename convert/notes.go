@@ -18,15 +18,15 @@ func (t *tally) note(format string, args ...any) {
 
 // noteAssumptions adds notes on what was assumed, corrected or left out. The zone is nil unless the user gave one.
 func (t *tally) noteAssumptions(moved []join.Zone, zone *time.Location) {
-	if t.counts.firstIncomplete != "" {
+	if t.records.FirstIncomplete != "" {
 		t.note("%s cut short and kept as incomplete, the first at %s",
-			plain.Count(t.Incomplete, "record"), t.counts.firstIncomplete)
+			plain.Count(t.Incomplete, "record"), t.records.FirstIncomplete)
 	}
 	for _, z := range moved {
 		t.note("the clock of %s shows no zone; its times were moved by %s, as %s with %s prove",
 			z.Process, zoneText(-z.By), plain.Count(z.Pairs, "pair"), z.ProvedBy)
 	}
-	assumed := addNamedFiles(t.counts.recordsInAssumedZone, t.counts.eventsInAssumedZone...)
+	assumed := t.records.InAssumedZone()
 	if len(assumed) > 0 && zone == nil {
 		files := strings.Join(assumed, " and ")
 		if len(assumed) > 2 {
@@ -46,11 +46,11 @@ func (t *tally) noteAssumptions(moved []join.Zone, zone *time.Location) {
 	if t.logs.YearAssumed {
 		t.note("nothing shows the year of the logs; taken as %d, --year sets another", t.logs.Cluster.GuessedYear)
 	}
-	if t.counts.firstDrift != "" {
+	if t.records.FirstDrift != "" {
 		t.note("%s: etcd warns that a peer's clock is off by %s, so members' times do not compare closely",
-			t.counts.firstDrift, t.counts.drift)
+			t.records.FirstDrift, t.records.Drift)
 	}
-	t.noteShortfall(t.counts.outcomes.Shortfall())
+	t.noteShortfall(t.outcomes.Shortfall())
 }
 
 var shortfallReasons = map[join.Reason]string{
@@ -79,11 +79,11 @@ func (t *tally) noteMissingTraces() {
 		return // something was slow, and its own note says why it is missing
 	}
 	kubernetes := t.HasLog("kube-apiserver") || t.Traces == 0 && t.HasLog("kubernetes")
-	if kubernetes && t.counts.blocks == 0 && t.AuditEvents+t.RequestLines == 0 && t.Damaged == 0 {
+	if kubernetes && t.records.Blocks == 0 && t.AuditEvents+t.RequestLines == 0 && t.Damaged == 0 {
 		t.note("no Trace[N] block in the Kubernetes logs: no request took over 500 ms, " +
 			"or the apiserver is 1.31 or later and needs -v=2 (an audit log serves too)")
 	}
-	if !t.HasLog("etcd") || t.counts.etcdTraces > 0 {
+	if !t.HasLog("etcd") || t.records.EtcdTraces > 0 {
 		return
 	}
 	isCapnslog := func(file *ingest.File) bool { return file.Looks&cluster.LooksCapnslog != 0 }

@@ -4,72 +4,82 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/retrospan/retrospan/convert/internal/advice"
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
+	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
-	"github.com/retrospan/retrospan/convert/internal/spill"
+	"github.com/retrospan/retrospan/convert/internal/totals"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/ordered"
 )
 
-// A reduction is what the diagnosis and the totals need of a window, so that its records can leave memory.
-type reduction struct {
-	archived *archivedWindow
-	batch    evidence.Batch
-	counts   recordCounts
-	until    int64
+// A reducer takes from each joined window what the diagnosis, the account and the totals need, so that its records can
+// leave memory for the result's archive.
+type reducer struct {
+	*Result
+	tally     tally
+	diagnoser *diagnose.Diagnoser
+	// sum is nil unless the totals are added up now.
+	sum *totals.Sum
 }
 
-// reduceWindows counts and filters each joined window, extracts its evidence and archives it, using every CPU. The
-// evidence goes to the diagnoser in order. It returns the diagnosis of all windows.
-func (r *Result) reduceWindows(
-	windows iter.Seq[*joinedWindow], account *tally, diagnoser *diagnose.Diagnoser,
-) *diagnose.Diagnosis {
-	type numbered struct {
-		*joinedWindow
-		first Ref
+type reduction struct {
+	stored  *windows.Stored
+	batch   evidence.Batch
+	records *totals.Records
+	sum     *totals.Sum
+}
+
+func newReducer(result *Result, logs *ingest.Logs, given advice.Given, addsUp bool) *reducer {
+	r := &reducer{Result: result, tally: tally{logs: logs}}
+	r.diagnoser = diagnose.New(logs.Cluster, diagnose.Options{
+		Pace: diagnose.Stored, Keep: r.filter.keepsHappening(), Given: given, File: r.archive.File,
+		IsExcerpt: logs.IsExcerpt(), IsFewLines: logs.IsFewLines(),
+	})
+	// The facts from lines with no date must come before any others.
+	var undated evidence.Batch
+	for i := range logs.UndatedEvents {
+		undated.Facts = append(undated.Facts, evidence.NewUndatedFact(&logs.UndatedEvents[i]))
 	}
-	inOrder := func(yield func(numbered) bool) {
-		first := Ref(0)
-		for w := range windows {
-			next := first + Ref(len(w.Roots))
-			if !yield(numbered{w, first}) {
-				return
-			}
-			first = next
-		}
+	r.diagnoser.Add(undated)
+	if addsUp {
+		r.sum = totals.NewSum(r.counted)
 	}
-	reduce := func(w numbered) reduction { return r.reduce(w.joinedWindow, w.first, account) }
-	awaited := awaitedFindings{archive: r.archive}
-	for reduced := range ordered.MapLarge(inOrder, reduce) {
-		if r.archive.file.Err() != nil {
+	return r
+}
+
+// reduceAll reduces the windows on every CPU, and diagnoses them in order.
+func (r *reducer) reduceAll(joined iter.Seq[*windows.Joined]) *diagnose.Diagnosis {
+	for reduced := range ordered.MapLarge(joined, r.reduce) {
+		if r.archive.File.Err() != nil {
 			return nil
 		}
-		r.archive.add(reduced.archived)
-		account.counts.add(&reduced.counts)
-		awaited.expect(reduced.archived, len(reduced.batch.Waits))
-		diagnoser.Add(reduced.batch)
-		awaited.note(diagnoser.Advance(reduced.until))
+		r.archive.Add(reduced.stored, len(reduced.batch.Waits))
+		r.tally.add(&reduced.stored.Header, reduced.records)
+		if r.sum != nil {
+			r.sum.Add(reduced.sum)
+		}
+		r.diagnoser.Add(reduced.batch)
+		r.archive.AddFindings(r.diagnoser.Advance(reduced.stored.Starts.End))
 	}
-	findings, diagnosis := diagnoser.Finish()
-	awaited.note(findings)
-	awaited.putAway(func(*windowFindings) bool { return true })
+	findings, diagnosis := r.diagnoser.Finish()
+	r.archive.AddFindings(findings)
+	r.archive.Finish()
 	return diagnosis
 }
 
-// reduce filters, counts and archives one window, and extracts its evidence. It is safe for concurrent use.
-func (r *Result) reduce(w *joinedWindow, first Ref, account *tally) reduction {
-	forest := w.Forest
-	archived := &archivedWindow{first: first, roots: len(w.Roots), from: w.starts.Start}
-	archived.selection = r.filter.selectRoots(forest)
-	reduced := reduction{
-		archived: archived,
-		batch:    extract(forest, evidence.Ref(first), &r.filter),
-		counts:   account.count(w),
-		until:    w.starts.End,
-	}
+// reduce is safe for concurrent use.
+func (r *reducer) reduce(w *windows.Joined) (reduced reduction) {
+	reduced.batch = extract(w.Forest, w.First, &r.filter)
+	reduced.records = totals.CountRecords(w.Forest, r.tally.logs.IsDamaged)
 	w.Events = nil
-	archived.forest, archived.positions = w.Spill(r.archive.file), spill.Put(r.archive.file, w.positions)
+	reduced.stored = w.Store(r.archive.File)
+	reduced.stored.Selection = r.filter.selectRoots(w.Forest)
+	if r.sum != nil {
+		reduced.sum = r.sumOf(reduced.stored, w.Forest)
+	}
 	return reduced
 }
 
@@ -97,42 +107,4 @@ func extract(forest *join.Forest, first evidence.Ref, filter *Filter) evidence.B
 	}
 	batch.Append(evidence.Extract(forest, nil, forest.Events, 0, nil))
 	return batch
-}
-
-// awaitedFindings holds each window's findings in memory until the diagnoser has given all its requests a cause.
-type awaitedFindings struct {
-	archive *archive
-	windows []*windowFindings
-}
-
-type windowFindings struct {
-	*archivedWindow
-	found     []diagnose.Finding
-	undecided int
-}
-
-func (a *awaitedFindings) expect(w *archivedWindow, waits int) {
-	a.windows = append(a.windows, &windowFindings{w, make([]diagnose.Finding, w.roots), waits})
-}
-
-func (a *awaitedFindings) note(findings []diagnose.RootFinding) {
-	var w *windowFindings
-	for _, finding := range findings {
-		ref := Ref(finding.Ref)
-		if w == nil || !w.holds(ref) {
-			w = a.windows[slices.IndexFunc(a.windows, func(w *windowFindings) bool { return w.holds(ref) })]
-		}
-		w.found[ref-w.first] = finding.Finding
-		w.undecided--
-	}
-	a.putAway(func(w *windowFindings) bool { return w.undecided == 0 })
-}
-
-func (a *awaitedFindings) putAway(isComplete func(*windowFindings) bool) {
-	a.windows = slices.DeleteFunc(a.windows, func(w *windowFindings) bool {
-		if isComplete(w) {
-			w.findings = spill.Put(a.archive.file, w.found)
-		}
-		return isComplete(w)
-	})
 }

@@ -6,8 +6,11 @@ import (
 	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/traffic"
 	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/convert/internal/windows"
+	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -32,7 +35,7 @@ type Result struct {
 	// Advice is about the whole bundle, such as a database near its quota. Each stall has its own too.
 	Advice []spans.Advice
 
-	archive    *archive
+	archive    *windows.Archive
 	stalls     []*diagnose.PackedStall
 	packer     *diagnose.Packer
 	listed     []listedStall
@@ -46,6 +49,7 @@ type Result struct {
 	tracedConditions []*diagnose.PackedCondition
 	outages          []*spans.Event // the events that are traces, and that the filter kept
 	counted          *traffic.Totals
+	totals           func() finishedTotals
 	filter           Filter
 	// processes has the clock offset of each process with records.
 	processes map[*spans.Process]time.Duration
@@ -54,8 +58,8 @@ type Result struct {
 // A Ref names one trace of a [Result].
 type Ref int
 
-// publish fills the result's stalls, events and advice.
-func (r *Result) publish(diagnosis *diagnose.Diagnosis) {
+// publish fills the result's lists, as far as the filter keeps them.
+func (r *Result) publish(logs *ingest.Logs, diagnosis *diagnose.Diagnosis) {
 	r.stalls, r.stallIndex, r.Advice = diagnosis.Stalls, diagnosis.StallIndex(), diagnosis.Advice
 	r.packer, r.conditions = diagnosis.Packer, diagnosis.Conditions
 	r.listConditions()
@@ -67,6 +71,16 @@ func (r *Result) publish(diagnosis *diagnose.Diagnosis) {
 		}
 	}
 	r.listStalls()
+	r.narrowToSubjects()
+	r.adviseOnTimetable(logs.Cluster)
+	r.Cluster, r.Errors = newCluster(logs.Cluster), worstErrors(logs, r.filter)
+	r.narrowToNodes()
+
+	for stored := range r.archive.All {
+		r.Account.Kept += stored.KeptCount
+	}
+	r.Account.Filtered = r.archive.Roots - r.Account.Kept
+	r.Account.Covered = time.Duration(interval.Covered(logs.Cluster.Periods(), r.filter.window()))
 }
 
 func listOf[T any](count int, at func(int) T) []T {
@@ -103,7 +117,7 @@ func (r *Result) diagnosisRefs(yield func(Ref) bool) {
 }
 
 // Refs number the roots, then the stalls, then the outages, then the conditions.
-func (r *Result) firstStall() Ref { return Ref(r.archive.roots) }
+func (r *Result) firstStall() Ref { return Ref(r.archive.Roots) }
 
 func (r *Result) firstOutage() Ref { return r.firstStall() + Ref(len(r.stalls)) }
 

@@ -1,45 +1,29 @@
 package convert
 
 import (
-	"math"
-
-	"github.com/retrospan/retrospan/convert/internal/bitset"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// A selection says which of one window's traces the filter keeps, each by the index of its root.
-type selection struct {
-	kept bitset.Set
-	// ofOthers marks the traces that are dropped for their client, object or node. keptWork marks the background work
-	// that is kept.
-	ofOthers, keptWork bitset.Set
-	// keptCount counts the kept roots, and keptTime is the time that they cover.
-	keptCount int
-	keptTime  interval.Interval
-}
-
-// noTime is the empty interval, from which the time that some traces cover is built up.
-var noTime = interval.Interval{Start: math.MaxInt64, End: math.MinInt64}
-
-func (f *Filter) selectRoots(forest *join.Forest) selection {
-	s := selection{keptTime: noTime}
+func (f *Filter) selectRoots(forest *join.Forest) windows.Selection {
+	s := windows.Selection{KeptTime: interval.None}
 	keepsAll := f.keepsAll()
 	for i, root := range forest.Roots {
 		if f.picksSubjects() && !f.picks(forest, root) {
-			s.ofOthers.Add(i)
+			s.OfOthers.Add(i)
 			continue
 		}
 		if !keepsAll && !f.keepsRoot(forest, root) {
 			continue
 		}
-		s.kept.Add(i)
-		s.keptCount++
-		s.keptTime = interval.Hull(s.keptTime, root.Interval)
+		s.Kept.Add(i)
+		s.KeptCount++
+		s.KeptTime = interval.Hull(s.KeptTime, root.Interval)
 		if !forest.IsRequest(root) {
-			s.keptWork.Add(i)
+			s.KeptWork.Add(i)
 		}
 	}
 	return s
@@ -93,18 +77,9 @@ func isStallService(service string) bool {
 }
 
 func subjectOf(forest *join.Forest, root *record.Record) subject {
-	s := subject{user: forest.Field(root, record.FieldUser), object: objectOf(forest, root)}
+	s := subject{user: forest.Field(root, record.FieldUser), object: forest.Object(root)}
 	if forest.IsRequest(root) {
 		s.client = forest.Client(root)
 	}
 	return s
-}
-
-// objectOf returns the URL's path or the etcd key.
-func objectOf(forest *join.Forest, root *record.Record) string {
-	object := forest.Key(root)
-	if object == "" && root.Kind == record.Block {
-		return forest.Field(root, record.FieldKey)
-	}
-	return object
 }

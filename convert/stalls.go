@@ -1,11 +1,10 @@
 package convert
 
 import (
-	"slices"
-
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/internal/abort"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -37,15 +36,14 @@ func (r *Result) StallAt(index int) Stall {
 	found := r.unpackStall(listed.trace)
 	stall := Stall{Stall: found.Stall, Trace: listed.trace, Filtered: listed.filtered}
 	stall.Condition = int(listed.condition)
-	stall.Slow = make([]Ref, len(found.Slow))
-	for i, request := range found.Slow {
-		stall.Slow[i] = Ref(request)
-	}
-	if r.filter.picksSubjects() {
-		stall.Slow = slices.DeleteFunc(stall.Slow, r.archive.isOfOthers)
+	stall.Slow = make([]Ref, 0, len(found.Slow))
+	for _, request := range found.Slow {
+		if !r.filter.picksSubjects() || !r.archive.IsOfOthers(request) {
+			stall.Slow = append(stall.Slow, Ref(request))
+		}
 	}
 	for _, cited := range found.Cited {
-		if cited.Ref != evidence.NoRef && r.archive.isKeptWork(Ref(cited.Ref)) {
+		if cited.Ref != evidence.NoRef && r.archive.IsKeptWork(cited.Ref) {
 			stall.Cited = append(stall.Cited, Ref(cited.Ref))
 		}
 	}
@@ -59,7 +57,7 @@ func (r *Result) StallNumber(trace Ref) int { return int(trace-r.firstStall()) +
 func (r *Result) packedStall(trace Ref) *diagnose.PackedStall { return r.stalls[trace-r.firstStall()] }
 
 func (r *Result) unpackStall(trace Ref) *diagnose.Stall {
-	return readBack(r.packer.UnpackStall(r.packedStall(trace)))
+	return abort.Must(r.packer.UnpackStall(r.packedStall(trace)))
 }
 
 func (r *Result) listStalls() {

@@ -8,55 +8,65 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/totals"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/ownoutput"
 )
 
 const maxDamageListed = 1000
 
-// A tally collects the counts and notes of an [Account] while the input is read.
+// A tally counts the records of the windows as they pass, and then makes the [Account].
 type tally struct {
 	Account
-	logs   *ingest.Logs
-	counts recordCounts
+	logs     *ingest.Logs
+	records  totals.Records
+	outcomes join.Outcomes
 }
 
-func newTally(logs *ingest.Logs) *tally {
-	return &tally{logs: logs, counts: recordCounts{processes: map[*record.Process]bool{}}}
+func (t *tally) add(window *windows.Header, records *totals.Records) {
+	t.Duplicates += window.Duplicates
+	t.outcomes.Add(window.Outcomes)
+	t.records.Add(records)
 }
 
 // finish returns the account, once every window has been counted. The zone is nil unless the user gave one.
-func (t *tally) finish(plan *join.Plan, moved []join.Zone, zone *time.Location) Account {
-	c := &t.counts
+func (t *tally) finish(plan *windows.Plan, zone *time.Location) Account {
+	c := &t.records
 	t.Files = listFiles(t.logs)
-	t.Traces, t.Companions, t.AuditEvents = c.blocks+c.etcdTraces, c.companions, c.auditEvents
-	t.RequestLines, t.KineRecords, t.Events = c.requestLines, c.kineRecords, c.events
-	t.Joined, t.Ambiguous, t.Alone = c.joined, c.ambiguous, c.alone
-	t.Duplicates, t.Incomplete = t.logs.Duplicates+c.duplicates, c.incomplete
-	t.Damaged, t.LeftOut = len(t.logs.Damage), t.logs.Undated
-	t.listDamage()
+	t.Traces, t.Companions, t.AuditEvents = c.Blocks+c.EtcdTraces, c.Companions, c.AuditEvents
+	t.RequestLines, t.KineRecords, t.Events = c.RequestLines, c.KineRecords, c.Events
+	t.Joined, t.Ambiguous, t.Alone = c.Joined, c.Ambiguous, c.Alone
+	t.Duplicates += t.logs.Duplicates
+	t.Incomplete, t.Damaged, t.LeftOut = c.Incomplete, len(t.logs.Damage), t.logs.Undated
+	for _, damage := range t.logs.Damage[:min(t.Damaged, maxDamageListed)] {
+		t.Damage = append(t.Damage, newDamage(damage))
+	}
 	for _, clock := range plan.Clocks {
 		t.Clocks = append(t.Clocks, Clock{APIServer: &clock.APIServer.Process, Member: &clock.Member.Process,
 			Offset: time.Duration(clock.Offset), Spread: time.Duration(clock.Spread), Pairs: clock.Pairs})
 	}
-	t.noteAssumptions(moved, zone)
+	t.noteAssumptions(plan.Zones, zone)
 	t.noteMissingTraces()
+	if t.logs.Counts.Overfull {
+		t.note("only slow requests were counted: the logs pass the limit on clients and hours; " +
+			"give fewer files at a time")
+	}
 	return t.Account
 }
 
 func listFiles(logs *ingest.Logs) (files []File) {
-	missing := missingTargets(logs.Files)
-	for _, file := range logs.Files {
-		files = append(files, File{Path: file.Path, Bytes: file.Bytes, Logs: logsOf(file), Records: file.Records,
-			Skipped: file.Skipped, OwnOutput: strings.HasPrefix(file.Skipped, ownoutput.Reason),
-			Program: file.Program, Events: file.Events, MissingTarget: missing[file], Err: file.Err})
+	for _, found := range logs.Files {
+		file := File{
+			Path: found.Path, Bytes: found.Bytes, Logs: logsOf(found), Records: found.Records, Events: found.Events,
+			Skipped: found.Skipped, OwnOutput: strings.HasPrefix(found.Skipped, ownoutput.Reason),
+			Program: found.Program, Err: found.Err,
+		}
+		if found.IsBrokenLink {
+			file.MissingTarget = found.Target
+		}
+		files = append(files, file)
 	}
 	return files
-}
-
-func (t *tally) listDamage() {
-	for _, damage := range t.logs.Damage[:min(len(t.logs.Damage), maxDamageListed)] {
-		t.Damage = append(t.Damage, newDamage(damage))
-	}
 }
 
 func newDamage(found record.Damage) Damage {

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/totals"
 	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -18,7 +21,7 @@ type TraceInfo struct {
 	Name       string     // of the root span
 	Kind       spans.Kind // of the root span
 	Process    *spans.Process
-	Start, End time.Time
+	Start, End time.Time // on the apiserver's clock, like stalls and events
 	// Request is false for work that no client waited for by itself: read loops,
 	// fsyncs, elections, streams, a node's own work, stalls and events.
 	Request bool
@@ -30,7 +33,7 @@ type TraceInfo struct {
 	Object string // the URL's path or the etcd key
 	// Resource, Namespace and ObjectName are what a request's Object names, as far as it does.
 	Resource, Namespace, ObjectName string
-	// Verb is the request's verb, as in [ClientLoad]. It is empty if the client is unknown, or an apiserver calling
+	// Verb is the request's verb, as in [spans.ClientLoad]. It is empty if the client is unknown, or an apiserver calling
 	// etcd.
 	Verb string
 	// Webhook names the admission webhook whose call failed, or else took longest. It is empty if none was logged.
@@ -41,10 +44,10 @@ type TraceInfo struct {
 
 // Extent counts the traces of [Result.Traces], and returns the time that their roots cover.
 func (r *Result) Extent() (count int, start, end time.Time) {
-	all := noTime
-	for _, archived := range r.archive.windows {
-		count += archived.keptCount
-		all = interval.Hull(all, archived.keptTime)
+	all := interval.None
+	for stored := range r.archive.All {
+		count += stored.KeptCount
+		all = interval.Hull(all, stored.KeptTime)
 	}
 	for ref := range r.diagnosisRefs {
 		count++
@@ -60,7 +63,7 @@ func (r *Result) Extent() (count int, start, end time.Time) {
 // TraceInfos describes each trace of [Result.Traces], in the same order.
 func (r *Result) TraceInfos() iter.Seq[TraceInfo] {
 	return func(yield func(TraceInfo) bool) {
-		for infos := range eachWindow(r.archive, r.archive.withKeptRoots, r.infosIn) {
+		for infos := range windows.Each(r.archive, r.archive.WithKeptRoots, r.infosIn) {
 			for i := range infos {
 				if !yield(infos[i]) {
 					return
@@ -71,10 +74,10 @@ func (r *Result) TraceInfos() iter.Seq[TraceInfo] {
 	}
 }
 
-func (r *Result) infosIn(w *window) []TraceInfo {
+func (r *Result) infosIn(w *windows.Window) []TraceInfo {
 	var cloner record.Cloner
-	infos := make([]TraceInfo, 0, w.archived.keptCount)
-	for ref := range w.keptRoots {
+	infos := make([]TraceInfo, 0, w.Stored.KeptCount)
+	for ref := range w.KeptRoots {
 		infos = append(infos, r.infoOfRoot(w, ref, &cloner))
 	}
 	return infos
@@ -96,27 +99,25 @@ func (r *Result) TraceInfo(ref Ref) TraceInfo {
 		return TraceInfo{Ref: ref, Name: string(stall.Cause), Kind: spans.KindStall, Process: tree.StallProcess,
 			Start: stall.Start(), End: stall.End(), Cause: stall.Cause, Stall: spans.NoStall}
 	default:
-		return r.infoOfRoot(r.archive.windowAt(ref), ref, new(record.Cloner))
+		return r.infoOfRoot(r.archive.WindowAt(evidence.Ref(ref)), evidence.Ref(ref), new(record.Cloner))
 	}
 }
 
-func (r *Result) infoOfRoot(w *window, ref Ref, cloner *record.Cloner) TraceInfo {
-	root, finding := w.root(ref), &w.findings[ref-w.archived.first]
+func (r *Result) infoOfRoot(w *windows.Window, ref evidence.Ref, cloner *record.Cloner) TraceInfo {
+	root, finding := w.RootAt(ref), &w.Findings[ref-w.Stored.First]
 	info := TraceInfo{
-		Ref: ref, Name: w.Title(root), Kind: tree.KindOf(root), Process: &w.Process(root).Process,
-		Start: instant(root.Start), End: instant(root.End), Request: w.IsRequest(root),
-		Cause: finding.Cause(), Stall: r.stallIndex(finding.Stall),
-		Failed: w.Failure(root) != "", Object: objectOf(w.Forest, root),
+		Ref: Ref(ref), Name: w.Title(root), Kind: tree.KindOf(root), Process: &w.Process(root).Process,
+		Request: w.IsRequest(root), Cause: finding.Cause(), Stall: r.stallIndex(finding.Stall),
+		Failed: w.Failure(root) != "", Object: w.Object(root),
 	}
+	info.Start, info.End = w.Aligned(root).Times()
 	if info.Request {
+		target, webhook := w.Target(root), w.WorstWebhookCall(root)
 		info.Client = w.Client(root)
-		target := w.Target(root)
 		info.Resource, info.Namespace, info.ObjectName = target.Resource, target.Namespace, target.Name
-		if hasRow(root, info.Client) {
-			info.Verb = verbOf(w.Forest, root)
-		}
-		if root.Kind.IsKubernetes() {
-			w.Walk(root, func(member *record.Record) { info.noteWebhooks(w.Table, member) })
+		info.Webhook, info.WebhookTime, info.WebhookFailed = webhook.Name, time.Duration(webhook.Length), webhook.Failed
+		if totals.HasRow(root, info.Client) {
+			info.Verb = w.Verb(root)
 		}
 	}
 	cloner.Detach(&info.Name, &info.Client, &info.Object, &info.Verb, &info.Webhook,
@@ -124,30 +125,12 @@ func (r *Result) infoOfRoot(w *window, ref Ref, cloner *record.Cloner) TraceInfo
 	return info
 }
 
-// noteWebhooks keeps the worst call to a webhook. Before Kubernetes 1.26, each call is a block of its own.
-func (info *TraceInfo) noteWebhooks(table *record.Table, block *record.Record) {
-	see := func(role record.Role, fields record.Text, during interval.Interval, outcome record.Outcome) {
-		if role != record.Webhook {
-			return
-		}
-		name, took := table.Fields(fields).Get(record.FieldWebhook), time.Duration(during.Length())
-		failed := outcome == record.Failed
-		if name != "" && (failed && !info.WebhookFailed || failed == info.WebhookFailed && took > info.WebhookTime) {
-			info.Webhook, info.WebhookTime, info.WebhookFailed = name, took, failed
-		}
-	}
-	see(block.Role, block.Fields, block.Interval, block.Outcome)
-	for _, item := range table.Items(block) {
-		see(item.Role, item.Fields, item.Interval, item.Outcome)
-	}
-}
-
 // Named returns the traces of [Result.Traces] that hold a record with this audit id, or with this N of Trace[N].
 func (r *Result) Named(id string) []Ref {
 	number, err := strconv.ParseInt(id, 10, 64)
 	isNumber := err == nil && number != record.NoNumber
-	findIn := func(w *window) (refs []Ref) {
-		for ref, root := range w.keptRoots {
+	findIn := func(w *windows.Window) (refs []Ref) {
+		for ref, root := range w.KeptRoots {
 			found := false
 			w.Walk(root, func(member *record.Record) {
 				printsNumber := member.Kind == record.Block || member.Kind == record.Trace
@@ -155,13 +138,13 @@ func (r *Result) Named(id string) []Ref {
 					id != "" && strings.EqualFold(w.Note(member, record.NoteAuditID), id)
 			})
 			if found {
-				refs = append(refs, ref)
+				refs = append(refs, Ref(ref))
 			}
 		}
 		return refs
 	}
 	var refs []Ref
-	for found := range eachWindow(r.archive, r.archive.withKeptRoots, findIn) {
+	for found := range windows.Each(r.archive, r.archive.WithKeptRoots, findIn) {
 		refs = append(refs, found...)
 	}
 	return refs

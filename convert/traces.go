@@ -8,6 +8,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/tree"
+	"github.com/retrospan/retrospan/convert/internal/windows"
 	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -28,8 +29,8 @@ func (r *Result) Trace(ref Ref) *spans.Trace {
 }
 
 func (r *Result) rootOf(ref evidence.Ref) (*tree.Builder, *record.Record) {
-	w := r.archive.windowAt(Ref(ref))
-	return w.builder(), w.root(Ref(ref))
+	w := r.archive.WindowAt(ref)
+	return w.Builder(), w.RootAt(ref)
 }
 
 // stallOf returns all that a stall's trace is built from.
@@ -80,17 +81,17 @@ func buildEach[T any](of []T, build func(T) *spans.Trace) []*spans.Trace {
 
 // A batch is some roots of one window, and the traces that were built of them.
 type batch struct {
-	window *window
+	window *windows.Window
 	roots  []*record.Record
 	traces []*spans.Trace
 	isLast bool // of its window
 }
 
 func (r *Result) batches(yield func(batch) bool) {
-	for archived := range r.archive.withKeptRoots {
-		w := r.archive.open(archived)
-		roots := make([]*record.Record, 0, archived.keptCount)
-		for _, root := range w.keptRoots {
+	for stored := range r.archive.WithKeptRoots {
+		w := r.archive.Open(stored)
+		roots := make([]*record.Record, 0, stored.KeptCount)
+		for _, root := range w.KeptRoots {
 			roots = append(roots, root)
 		}
 		for len(roots) > 0 {
@@ -108,7 +109,7 @@ func (r *Result) traces(
 	ofRoots func(*tree.Builder, []*record.Record) []*spans.Trace, ofDiagnosis func(Ref) *spans.Trace,
 ) iter.Seq[*spans.Trace] {
 	buildRoots := func(b batch) batch {
-		b.traces = ofRoots(b.window.builder(), b.roots)
+		b.traces = ofRoots(b.window.Builder(), b.roots)
 		return b
 	}
 	buildDiagnosis := func(refs []Ref) []*spans.Trace { return buildEach(refs, ofDiagnosis) }
@@ -118,7 +119,7 @@ func (r *Result) traces(
 		}
 		for b := range ordered.Map(r.batches, buildRoots) {
 			if b.isLast {
-				r.archive.rememberLinks(b.window)
+				r.archive.RememberLinks(b.window)
 			}
 			if !yieldAll(b.traces) {
 				return

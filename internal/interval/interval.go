@@ -3,12 +3,22 @@ package interval
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
+	"time"
 )
 
 // An Interval is a stretch of time, in Unix nanoseconds.
 type Interval struct{ Start, End int64 }
+
+// None is the interval that holds no instant, from which a [Hull] of many is built up.
+var None = Interval{Start: math.MaxInt64, End: math.MinInt64}
+
+// Times returns the interval's ends, in UTC.
+func (i Interval) Times() (start, end time.Time) {
+	return time.Unix(0, i.Start).UTC(), time.Unix(0, i.End).UTC()
+}
 
 // Length is the interval's length, or 0 if it is empty.
 func (i Interval) Length() int64 { return max(i.End-i.Start, 0) }

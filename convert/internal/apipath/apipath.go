@@ -54,9 +54,21 @@ func (t Target) Streams() bool {
 	return t.Resource == "watch" || t.Resource == "proxy"
 }
 
-// IsMetrics reports whether the target is in one of the metrics APIs. An aggregated
-// apiserver answers those from a metrics source, and has no etcd.
-func (t Target) IsMetrics() bool { return strings.HasSuffix(t.Group, "metrics.k8s.io") }
+// IsRelayed reports whether the apiserver only passes a request on: to a pod, or to the aggregated apiserver of a
+// metrics source, which has no etcd.
+func (t Target) IsRelayed() bool { return t.Streams() || strings.HasSuffix(t.Group, "metrics.k8s.io") }
+
+// Endpoint returns a word for a well-known path that names no resource, such as "readyz" or "discovery", or "".
+func Endpoint(path string) string {
+	first, _ := cutSegment(strings.TrimPrefix(path, "/"))
+	switch first {
+	case "healthz", "livez", "readyz", "metrics", "openapi", "version":
+		return first
+	case "api", "apis":
+		return "discovery"
+	}
+	return ""
+}
 
 // StorageName is the part of an etcd key that stands for a built-in resource.
 func StorageName(resource string) string {

@@ -70,7 +70,7 @@ func (c *charger) wait(root *record.Record) *Wait {
 		w.Family, w.Confidence = spans.CauseEtcd, spans.Likely
 	case w.Request:
 		shown = c.chargeLayers(root, w)
-	case root.IsRequest() && apipath.Parse(c.Key(root)).Streams():
+	case root.IsRequest() && c.Target(root).Streams():
 		w.Family, w.Confidence = spans.CauseClient, spans.Likely
 	case c.Reason(root).NeverServed():
 		w.Family, w.Confidence = spans.CauseUnreachable, spans.Observed

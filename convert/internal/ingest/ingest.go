@@ -84,6 +84,8 @@ type File struct {
 	Program string // that its path suggests
 	Target  string // of a symbolic link
 	Err     error
+	// IsBrokenLink is set for a symbolic link whose target is not in the bundle.
+	IsBrokenLink bool
 
 	// refused is set once the file has passed a limit, and stops the reading of it.
 	refused atomic.Bool
@@ -148,6 +150,7 @@ func (logs *Logs) settle(model *cluster.Model) {
 	}
 	logs.placeCounts()
 	logs.sortDamage()
+	markBrokenLinks(logs.Files)
 }
 
 // Err returns any failure to write or read the temporary file. The windows then lack some records.

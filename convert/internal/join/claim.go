@@ -1,6 +1,10 @@
 package join
 
-import "github.com/retrospan/retrospan/convert/internal/record"
+import (
+	"sync"
+
+	"github.com/retrospan/retrospan/convert/internal/record"
+)
 
 // Claim sets Roots to the trees that hold any of the given records, in the order of those records.
 //
@@ -15,7 +19,7 @@ func (f *Forest) Claim(records []*record.Record, taken func(*record.Record) bool
 			f.detach(r)
 		}
 	}
-	f.Roots = f.Roots[:0]
+	f.Roots, f.descriptions = f.Roots[:0], sync.OnceValue(f.describeAll)
 	for _, r := range records {
 		root := f.Root(r)
 		if f.IsClaimed(root) || taken(r) {

@@ -8,17 +8,191 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/record"
-	"github.com/retrospan/retrospan/internal/interval"
 )
 
-// This file describes a joined record: who made the request, for what, and whether it failed.
+// A description says who made a request, for what, and whether it failed. It is worked out once for each window, and
+// not by the parsers, since a call's key, client and failure may come from the records that were joined to it.
+type description struct {
+	target        apipath.Target
+	title, client string
+	failing       *record.Record
+	isRequest     bool
+}
 
-func isLoopback(host string) bool {
-	if host == "" || host == "127.0.0.1" {
-		return host != "" // nearly every host is one of these two, so most calls need no parsing
+// descriptions has a description for each record. The records that etcd wrote for one call share one.
+type descriptions struct {
+	all   []description
+	index []int32 // by record id
+}
+
+func (f *Forest) describeAll() *descriptions {
+	d := &descriptions{index: make([]int32, len(f.Records))}
+	isOwn := func(r *record.Record) bool { return !r.Kind.IsCall() || f.IsTopCall(r) }
+	count := 0
+	for _, r := range f.Records {
+		if isOwn(r) {
+			count++
+		}
 	}
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback()
+	d.all = make([]description, count)
+	next, titles := int32(0), titles{}
+	for _, r := range f.Records {
+		if !isOwn(r) {
+			continue
+		}
+		f.describe(&d.all[next], r, titles)
+		d.index[r.ID] = next
+		if r.Kind.IsCall() {
+			f.Walk(r, func(inner *record.Record) { d.index[inner.ID] = next })
+		}
+		next++
+	}
+	return d
+}
+
+func (f *Forest) describe(d *description, r *record.Record, titles titles) {
+	key := f.Key(r)
+	d.target, d.failing = f.findTarget(r, key), f.findFailing(r)
+	d.client = f.findClient(r, key)
+	switch {
+	case r.Kind.IsCall():
+		// A revocation with no RPC around it is etcd's own expiry of a lease.
+		ownWork := r.Op == record.OpReadLoop || r.Role == record.LeaseRevoke
+		d.isRequest = !ownWork && !f.IsReplicated(r) && !f.IsAmbiguous(r)
+	case r.IsRequest():
+		d.isRequest = !d.target.IsRelayed()
+		d.title = titles.of(f.Text(r.Name), key, d.target)
+	default:
+		d.isRequest = r.Kind == record.Block && r.Role.Writer() == record.APIServer
+	}
+}
+
+func (f *Forest) description(r *record.Record) *description {
+	d := f.descriptions()
+	return &d.all[d.index[r.ID]]
+}
+
+// IsRequest reports whether a root counts as one request: a client waited for the control plane in it, and no other
+// tree counts the same wait.
+func (f *Forest) IsRequest(root *record.Record) bool { return f.description(root).isRequest }
+
+// Target returns what a record's URL or key names.
+func (f *Forest) Target(r *record.Record) apipath.Target { return f.description(r).target }
+
+// Client names who asked: the user agent's program, the user, or else the address.
+func (f *Forest) Client(r *record.Record) string { return f.description(r).client }
+
+// Failing returns the record that shows a request's failure, or else the request.
+func (f *Forest) Failing(r *record.Record) *record.Record { return f.description(r).failing }
+
+// Failure returns the failure that the logs show for a request, or "".
+func (f *Forest) Failure(r *record.Record) string {
+	if failing := f.Failing(r); failing.Outcome == record.Failed {
+		return f.Note(failing, record.NoteFailure)
+	}
+	return ""
+}
+
+// Title is the name of a record's span. It never holds an object or a URL, because Jaeger lists every distinct name.
+func (f *Forest) Title(r *record.Record) string {
+	if r.IsRequest() {
+		return f.description(r).title
+	}
+	return f.Text(r.Name)
+}
+
+// Object returns the URL's path or the etcd key.
+func (f *Forest) Object(r *record.Record) string {
+	object := f.Key(r)
+	if object == "" && r.Kind == record.Block {
+		return f.Field(r, record.FieldKey)
+	}
+	return object
+}
+
+// Verb returns Kubernetes' word for what a request did, or else etcd's.
+func (f *Forest) Verb(r *record.Record) string {
+	isOwnWork := r.Kind == record.Block && !r.IsRequest() // the apiserver's use of its storage, for no client
+	switch {
+	case r.Op.Verb() != "":
+		return r.Op.Verb()
+	case isOwnWork && r.Role == record.Storage:
+		return record.OpUpdate.Verb()
+	case isOwnWork:
+		return "read"
+	}
+	// An etcd call may be named for its service and method, as in etcdserverpb.Maintenance/Defragment.
+	name := f.Text(r.Name)
+	return strings.ToLower(name[strings.LastIndex(name, "/")+1:])
+}
+
+// WaitsForControlPlane is false for an event whose request the apiserver only passed on.
+func (f *Forest) WaitsForControlPlane(event *record.Record) bool {
+	return !apipath.Parse(f.Text(event.Key)).IsRelayed()
+}
+
+func (f *Forest) findTarget(r *record.Record, key string) apipath.Target {
+	switch {
+	case !r.Kind.IsKubernetes():
+		return apipath.FromKey(key)
+	case key != "":
+		return apipath.Parse(key)
+	}
+	if stored := f.Field(r, record.FieldKey); stored != "" {
+		return apipath.FromKey("/registry" + stored)
+	}
+	return apipath.Target{}
+}
+
+// findFailing looks below the request too. An apiserver's block shows no error for a read that timed out, but the
+// read's etcd call fails as the request ends.
+func (f *Forest) findFailing(root *record.Record) *record.Record {
+	if f.showsFailure(root) {
+		return root
+	}
+	for child := range f.Children(root) {
+		failing := f.findFailing(child)
+		if !f.showsFailure(failing) {
+			continue
+		}
+		// An earlier call that failed was tried again.
+		isLast := f.Aligned(root).End-f.Aligned(child).End < 20*record.Millisecond
+		if isLast || child.Kind.IsCall() == root.Kind.IsCall() {
+			return failing
+		}
+	}
+	return root
+}
+
+func (f *Forest) showsFailure(r *record.Record) bool {
+	return r.Outcome == record.Failed && f.Note(r, record.NoteFailure) != ""
+}
+
+func (f *Forest) findClient(r *record.Record, key string) string {
+	if r.Kind.IsCall() {
+		host := f.remoteHost(r)
+		if f.isFromAPIServer(r, key, host) {
+			return record.APIServer.Service() // its own work, or a request that was not slow enough to be logged
+		}
+		return host
+	}
+	if agent := f.Field(r, record.FieldUserAgent); agent != "" {
+		program, _, _ := strings.Cut(agent, "/")
+		return program
+	}
+	if r.IsRequest() {
+		return cmp.Or(f.Field(r, record.FieldUser), f.Field(r, record.FieldClient))
+	}
+	return f.Process(r).Service
+}
+
+// isFromAPIServer reports whether a call from this host, which may not be known, is an apiserver's.
+func (f *Forest) isFromAPIServer(call *record.Record, key, host string) bool {
+	if !f.Process(call).Joined && !isLoopback(host) {
+		return false
+	}
+	// The apiserver's grants of leases name no key.
+	return apipath.IsKey(key) || key == "" && (host == "" || isLoopback(host) || call.Op == record.OpLease)
 }
 
 // IsOverLoopback reports whether a call is known to have come from its own machine.
@@ -33,118 +207,29 @@ func (f *Forest) remoteHost(call *record.Record) string {
 	return host
 }
 
-// IsRequest reports whether a root counts as one request: a client waited for the control plane in it, and no other
-// tree counts the same wait.
-func (f *Forest) IsRequest(root *record.Record) bool {
-	switch {
-	case root.Kind.IsCall():
-		// A revocation with no RPC around it is etcd's own expiry of a lease.
-		ownWork := root.Op == record.OpReadLoop || root.Role == record.LeaseRevoke
-		return !ownWork && !f.IsReplicated(root) && !f.IsAmbiguous(root)
-	case root.IsRequest():
-		return f.WaitsForControlPlane(root)
-	default:
-		return root.Kind == record.Block && root.Role.Writer() == record.APIServer
+func isLoopback(host string) bool {
+	if host == "" || host == "127.0.0.1" {
+		return host != "" // nearly every host is one of these two, so most calls need no parsing
 	}
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback()
 }
 
-// WaitsForControlPlane is false for a request that the apiserver only passes on, to a pod or a metrics source.
-func (f *Forest) WaitsForControlPlane(request *record.Record) bool {
-	target := apipath.Parse(f.Key(request))
-	return !target.Streams() && !target.IsMetrics()
-}
+// titles holds the titles that were made so far, by operation and subject, since a window's requests share a few.
+type titles map[[2]string]string
 
-// AlignedItem returns the times of one of a record's items on the apiserver's clock.
-func (f *Forest) AlignedItem(r *record.Record, item *record.Item) interval.Interval {
-	return f.Process(r).Aligned(item.Interval)
-}
-
-// Failure returns the failure that the logs show for a request, or "".
-func (f *Forest) Failure(root *record.Record) string {
-	return f.Note(f.Failing(root), record.NoteFailure)
-}
-
-// Failing returns the record that shows a request's failure, or else the request. An apiserver trace block shows no
-// error for a read that timed out, but the read's etcd call fails as the request ends.
-func (f *Forest) Failing(root *record.Record) *record.Record {
-	if f.Note(root, record.NoteFailure) != "" {
-		return root
+func (t titles) of(operation, path string, target apipath.Target) string {
+	subject := target.Resource
+	if subject == "" {
+		subject = apipath.Endpoint(path)
 	}
-	for child := range f.Children(root) {
-		// An earlier call that failed was tried again.
-		isLast := f.Aligned(root).End-f.Aligned(child).End < 20*record.Millisecond
-		if !isLast && child.Kind.IsCall() != root.Kind.IsCall() {
-			continue
-		}
-		if failing := f.Failing(child); f.Note(failing, record.NoteFailure) != "" {
-			return failing
-		}
-	}
-	return root
-}
-
-// Target returns what a record's URL or key names.
-func (f *Forest) Target(r *record.Record) apipath.Target {
-	switch {
-	case !r.Kind.IsKubernetes():
-		return apipath.FromKey(f.Key(r))
-	case f.Key(r) != "":
-		return apipath.Parse(f.Key(r))
-	}
-	key := f.Field(r, record.FieldKey)
-	if key != "" {
-		return apipath.FromKey("/registry" + key)
-	}
-	return apipath.Target{}
-}
-
-// Client names who asked: the user agent's program, the user, or else the address.
-func (f *Forest) Client(r *record.Record) string {
-	if r.Kind.IsCall() {
-		host := f.remoteHost(r)
-		if f.isFromAPIServer(r, host) {
-			return record.APIServer.Service() // its own work, or a request that was not slow enough to be logged
-		}
-		return host
-	}
-	agent := f.Field(r, record.FieldUserAgent)
-	if agent != "" {
-		program, _, _ := strings.Cut(agent, "/")
-		return program
-	}
-	if r.IsRequest() {
-		return cmp.Or(f.Field(r, record.FieldUser), f.Field(r, record.FieldClient))
-	}
-	return f.Process(r).Service
-}
-
-// isFromAPIServer reports whether a call from this host, which may not be known, is an apiserver's.
-func (f *Forest) isFromAPIServer(call *record.Record, host string) bool {
-	if !f.Process(call).Joined && !isLoopback(host) {
-		return false
-	}
-	// The apiserver's grants of leases name no key.
-	key := f.Key(call)
-	return apipath.IsKey(key) || key == "" && (host == "" || isLoopback(host) || call.Op == record.OpLease)
-}
-
-// Title is the name of a record's span. It never holds an object or a URL, because
-// Jaeger lists every distinct name.
-func (f *Forest) Title(r *record.Record) string {
-	operation := f.Text(r.Name)
-	if !r.IsRequest() {
+	if subject == "" {
 		return operation
 	}
-	resource := apipath.Parse(f.Key(r)).Resource
-	if resource != "" {
-		return operation + " " + resource
+	title, known := t[[...]string{operation, subject}]
+	if !known {
+		title = operation + " " + subject
+		t[[...]string{operation, subject}] = title
 	}
-	first, _, _ := strings.Cut(strings.TrimPrefix(f.Key(r), "/"), "/")
-	switch first {
-	case "healthz", "livez", "readyz", "metrics", "openapi", "version":
-		return operation + " " + first
-	case "api", "apis":
-		return operation + " discovery"
-	}
-	return operation
+	return title
 }

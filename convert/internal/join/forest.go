@@ -16,6 +16,8 @@ type Forest struct {
 	nodes []node // by record id
 	// Few records have candidates, so they are kept apart.
 	candidates map[*record.Record][]Candidate
+	// descriptions are made at their first use, when the trees and the names in them are final.
+	descriptions func() *descriptions
 
 	// The fields below are needed only while joining, and are not kept in the temporary file.
 	ctx  context.Context

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -68,14 +67,6 @@ type Process struct {
 	Cluster int
 	// Joined is set if an apiserver's calls were found on a member of its cluster.
 	Joined bool
-}
-
-// Aligned returns a stretch of the process's own time on the apiserver's clock.
-func (p *Process) Aligned(own interval.Interval) interval.Interval { return own.Shifted(-p.Skew) }
-
-// AlignedAsLogged is [Process.Aligned] for times taken straight from the log, to which Moved has not been added.
-func (p *Process) AlignedAsLogged(logged interval.Interval) interval.Interval {
-	return p.Aligned(logged.Shifted(p.Moved))
 }
 
 // A Part is the role that a process plays in its cluster.

@@ -4,8 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/retrospan/retrospan/internal/interval"
 )
 
 // A Text names a string of a [Table] by where it starts. The zero Text is empty.
@@ -74,11 +72,6 @@ func (t *Table) Source(r *Record) *Source { return t.Sources()[r.Source] }
 
 // Process returns the program that wrote a record.
 func (t *Table) Process(r *Record) *Process { return t.Source(r).Process }
-
-// Aligned returns a record's times on the apiserver's clock.
-func (t *Table) Aligned(r *Record) interval.Interval {
-	return t.Process(r).Aligned(r.Interval)
-}
 
 // Text returns the string that id names. It keeps all the table's text in memory, so clone it to hold it for long.
 func (t *Table) Text(id Text) string {

@@ -1,18 +1,16 @@
-package convert
+package ingest
 
 import (
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/retrospan/retrospan/convert/internal/ingest"
 )
 
-// missingTargets returns the symbolic links that lead to nothing in the bundle, each with its target.
-func missingTargets(files []*ingest.File) map[*ingest.File]string {
-	if !slices.ContainsFunc(files, func(file *ingest.File) bool { return file.Target != "" }) {
-		return nil
+// markBrokenLinks finds the symbolic links that lead to nothing in the bundle.
+func markBrokenLinks(files []*File) {
+	if !slices.ContainsFunc(files, func(file *File) bool { return file.Target != "" }) {
+		return
 	}
 	paths, tails := map[string]bool{".": true}, map[string]bool{}
 	for _, file := range files {
@@ -23,7 +21,6 @@ func missingTargets(files []*ingest.File) map[*ingest.File]string {
 			paths[name] = true
 		}
 	}
-	missing := map[*ingest.File]string{}
 	for _, file := range files {
 		if file.Target == "" {
 			continue
@@ -32,11 +29,8 @@ func missingTargets(files []*ingest.File) map[*ingest.File]string {
 		inside := !path.IsAbs(target) && paths[path.Join(path.Dir(file.Path), target)]
 		tail := podLogTail(target)
 		copied := tail != "" && tails[tail]
-		if !inside && !copied {
-			missing[file] = file.Target
-		}
+		file.IsBrokenLink = !inside && !copied
 	}
-	return missing
 }
 
 // podLogTail returns the end of a path in the kubelet's /var/log/pods, NAMESPACE_POD_UID/CONTAINER/N.log, or "" for

@@ -1,25 +1,16 @@
-package tree
+package totals
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/spans"
 )
-
-// A StepTime is how long the slow requests spent in one step.
-type StepTime struct {
-	Service, Name string
-	Count         int
-	Wall, Longest int64
-
-	// open holds recent intervals that are not added to Wall yet. Steps of the next window may overlap them, and
-	// overlapping time counts once.
-	open []interval.Interval
-}
 
 // stepless holds, by kind of record, the step name under which a record with no steps is counted.
 var stepless = [...]string{
@@ -30,69 +21,64 @@ var stepless = [...]string{
 // maxInner caps the intervals that one record's steps are compared with, so that a huge block stays quick.
 const maxInner = 32
 
-// StepTimes adds up the time by innermost step, for one window or for several.
-type StepTimes struct {
-	// From is when the window starts. No step of it, or of a later window, starts much earlier.
-	From int64
-
-	steps  []*StepTime
-	byName map[[2]string]*StepTime
-	// inner is the part of the current record's time that is already counted for something nested in it.
-	inner, webhooks []interval.Interval
+// stepTimes adds up the time by innermost step.
+type stepTimes struct {
+	steps  []*stepTime
+	byName map[[2]string]*stepTime
 }
 
-// AddTree adds the steps of a root, if it is a request.
-func (s *StepTimes) AddTree(forest *join.Forest, root *record.Record) {
-	if forest.IsRequest(root) {
-		forest.Walk(root, stepCounter{forest, s}.addRecord)
-	}
+type stepTime struct {
+	spans.StepTime
+	wall wallTime
 }
 
-// Add merges in the step times of the next window.
-func (s *StepTimes) Add(next *StepTimes) {
+// add adds the step times of the next window, which starts at from.
+func (s *stepTimes) add(next *stepTimes, from int64) {
 	for _, added := range next.steps {
 		step := s.named(added.Service, added.Name)
-		step.Count, step.Longest = step.Count+added.Count, max(step.Longest, added.Longest)
-		step.open = interval.Union(append(step.open, added.open...))
-		isOpen := func(during interval.Interval) bool { return during.End >= next.From-record.Reach }
-		closed := max(slices.IndexFunc(step.open, isOpen), 0)
-		step.Wall += interval.Total(step.open[:closed])
-		step.open = slices.Delete(step.open, 0, closed)
+		step.Count += added.Count
+		step.Longest = max(step.Longest, added.Longest)
+		step.wall.merge(added.wall, from)
 	}
 }
 
-// Sorted returns the steps, most wall time first. Nothing may be added afterwards.
-func (s *StepTimes) Sorted() []*StepTime {
+// sorted returns the steps, most wall time first.
+func (s *stepTimes) sorted() (sorted []spans.StepTime) {
 	for _, step := range s.steps {
-		step.Wall += interval.Total(interval.Union(step.open))
-		step.open = nil
+		step.Wall = step.wall.total()
+		sorted = append(sorted, step.StepTime)
 	}
-	slices.SortStableFunc(s.steps, func(a, b *StepTime) int { return cmp.Compare(b.Wall, a.Wall) })
-	return s.steps
+	slices.SortStableFunc(sorted, func(a, b spans.StepTime) int { return cmp.Compare(b.Wall, a.Wall) })
+	return sorted
 }
 
-func (s *StepTimes) named(service, name string) *StepTime {
+func (s *stepTimes) named(service, name string) *stepTime {
 	step := s.byName[[...]string{service, name}]
 	if step != nil {
 		return step
 	}
 	if s.byName == nil {
-		s.byName = map[[2]string]*StepTime{}
+		s.byName = map[[2]string]*stepTime{}
 	}
-	step = &StepTime{Service: service, Name: strings.Clone(name)}
+	step = &stepTime{StepTime: spans.StepTime{Service: service, Name: strings.Clone(name)}}
 	s.byName[[...]string{service, step.Name}] = step
 	s.steps = append(s.steps, step)
 	return step
 }
 
+// A stepCounter adds the steps of one window's records to step times.
 type stepCounter struct {
 	*join.Forest
-	*StepTimes
+	times *stepTimes
+	// recent saves most look-ups by name. It is indexed by the name's length, which differs for the common steps.
+	recent [64]*stepTime
+	// inner is the part of the current record's time that is already counted for something nested in it.
+	inner, webhooks []interval.Interval
 }
 
 // addRecord counts the time of a record's innermost steps. It skips a step that is mostly covered by a joined record,
 // an earlier nested block or a webhook call, since that time is counted there.
-func (c stepCounter) addRecord(r *record.Record) {
+func (c *stepCounter) addRecord(r *record.Record) {
 	if !c.IsRoot(r) && r.Repeats(c.Parent(r)) {
 		return
 	}
@@ -120,7 +106,7 @@ func (c stepCounter) addRecord(r *record.Record) {
 	}
 }
 
-func (c stepCounter) findInner(r *record.Record) {
+func (c *stepCounter) findInner(r *record.Record) {
 	c.inner, c.webhooks = c.inner[:0], c.webhooks[:0]
 	for child := range c.Children(r) {
 		if !child.Repeats(r) {
@@ -141,8 +127,13 @@ func isMostlyCovered(step interval.Interval, by []interval.Interval) bool {
 	return 2*interval.Covered(by, step) >= step.Length()
 }
 
-func (c stepCounter) add(r *record.Record, name string, during interval.Interval) {
-	step := c.named(c.Process(r).Service, name)
-	step.Count, step.Longest = step.Count+1, max(step.Longest, during.Length())
-	step.open = interval.Extend(step.open, during)
+func (c *stepCounter) add(r *record.Record, name string, during interval.Interval) {
+	service, recent := c.Process(r).Service, &c.recent[len(name)%len(c.recent)]
+	if *recent == nil || (*recent).Name != name || (*recent).Service != service {
+		*recent = c.times.named(service, name)
+	}
+	step := *recent
+	step.Count++
+	step.Longest = max(step.Longest, time.Duration(during.Length()))
+	step.wall.add(during)
 }

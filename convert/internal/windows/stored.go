@@ -1,0 +1,53 @@
+package windows
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/retrospan/retrospan/convert/internal/bitset"
+	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/convert/internal/evidence"
+	"github.com/retrospan/retrospan/convert/internal/ingest"
+	"github.com/retrospan/retrospan/convert/internal/join"
+	"github.com/retrospan/retrospan/convert/internal/spill"
+	"github.com/retrospan/retrospan/internal/interval"
+	"github.com/retrospan/retrospan/spans"
+)
+
+// A Stored is a window whose records were put in a temporary file, with what stays in memory.
+type Stored struct {
+	Header
+	Selection
+	roots int
+
+	forest    join.SpilledForest
+	positions spill.Slice[ingest.Position]
+	findings  spill.Slice[diagnose.Finding]
+	// links has where a link to each root points. It is set once the window's traces have been built.
+	links atomic.Pointer[spill.Slice[spans.Link]]
+}
+
+// A Selection says which of one window's traces the filter keeps, each by the index of its root.
+type Selection struct {
+	Kept bitset.Set
+	// OfOthers marks the traces that are dropped for their client, object or node. KeptWork marks the background work
+	// that is kept.
+	OfOthers, KeptWork bitset.Set
+	// KeptCount counts the kept roots, and KeptTime is the time that they cover.
+	KeptCount int
+	KeptTime  interval.Interval
+}
+
+// Store puts a window in a file. It must not be changed afterwards.
+func (w *Joined) Store(file *spill.File) *Stored {
+	return &Stored{Header: w.Header, roots: len(w.Roots), forest: w.Spill(file), positions: spill.Put(file, w.positions)}
+}
+
+func (s *Stored) holds(ref evidence.Ref) bool { return ref >= s.First && int(ref-s.First) < s.roots }
+
+// rejoin reads a window back as it was before it was stored.
+func (s *Stored) rejoin() (*Joined, error) {
+	forest, forestErr := s.forest.Load()
+	positions, positionsErr := s.positions.Get()
+	return &Joined{forest, s.Header, positions}, cmp.Or(forestErr, positionsErr)
+}
