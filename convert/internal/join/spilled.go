@@ -21,7 +21,7 @@ type spilledCandidate struct {
 	under    int16
 }
 
-// Spill puts the forest in a file. It must not be changed afterwards.
+// Spill copies the forest into a file.
 func (f *Forest) Spill(file *spill.File) SpilledForest {
 	var candidates []spilledCandidate
 	for of, own := range f.candidates {
@@ -37,7 +37,7 @@ func (f *Forest) Spill(file *spill.File) SpilledForest {
 	}
 }
 
-// Load returns the forest, which must not be changed.
+// Load returns a copy of the forest.
 func (s *SpilledForest) Load() (*Forest, error) {
 	table, tableErr := s.table.Load()
 	nodes, nodesErr := s.nodes.Get()

@@ -14,11 +14,11 @@ type SpilledTable struct {
 	sources         *sourceList
 }
 
-// Spill puts the table in a file. The table must not be changed afterwards.
+// Spill copies the table into a file.
 func (t *Table) Spill(file *spill.File) SpilledTable {
 	return SpilledTable{
-		records: spill.Put(file, values(t.Records)),
-		events:  spill.Put(file, values(t.Events)),
+		records: spill.PutEach(file, t.Records),
+		events:  spill.PutEach(file, t.Events),
 		items:   spill.Put(file, t.items),
 		texts:   spill.Put(file, t.texts),
 		sources: t.sources,
@@ -28,7 +28,7 @@ func (t *Table) Spill(file *spill.File) SpilledTable {
 // Len is the number of records.
 func (s *SpilledTable) Len() int { return s.records.Len() }
 
-// Load returns the table, which must not be changed.
+// Load returns a copy of the table.
 func (s *SpilledTable) Load() (*Table, error) {
 	records, recordsErr := s.records.Get()
 	events, eventsErr := s.events.Get()
@@ -39,14 +39,6 @@ func (s *SpilledTable) Load() (*Table, error) {
 	}
 	t := &Table{Records: pointers(records), Events: pointers(events), items: items, texts: texts, sources: s.sources}
 	return t, nil
-}
-
-func values(records []*Record) []Record {
-	copies := make([]Record, len(records))
-	for i, r := range records {
-		copies[i] = *r
-	}
-	return copies
 }
 
 func pointers(records []Record) []*Record {

@@ -8,127 +8,93 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
-	"unsafe"
 )
 
-// A File holds slices. It is safe for concurrent use. The disk space is freed by [File.Close],
+// pageSize is how much is written at once. Whole pages cost the kernel least, and larger ones no less.
+const pageSize = 64 << 10
+
+// A File holds slices, one after the other. It is safe for concurrent use. The disk space is freed by [File.Close],
 // or once the File is garbage.
 type File struct {
 	budget int64
 
 	mu sync.Mutex
-	// held are the blobs that are in memory. There are none once disk is open.
-	held []*blob
-	size int64
-	disk *os.File
-	err  error
-}
-
-// A blob is the bytes of one slice, and where they lie in the file.
-type blob struct {
-	bytes  []byte // nil once they are on disk
-	offset int64
+	// The first written bytes are on disk, and the pages hold the others. Only the last page is not full.
+	written, size int64
+	pages         [][]byte
+	disk          *os.File
+	err           error
 }
 
 // New returns a file that stays in memory for as long as it holds no more than budget bytes.
-func New(budget int64) *File { return &File{budget: budget} }
+func New(budget int64) *File { return &File{budget: budget, pages: [][]byte{nil}} }
 
-// A Slice is a slice that was put in a [File]. The zero Slice is empty.
-type Slice[T any] struct {
-	file   *File
-	blob   *blob
-	// start is the index in the blob of the slice's first value.
-	start, length int
-}
-
-// Put takes over values, whose type must hold no pointers. If they cannot be written, [File.Err] says why.
-// With a nil file, they stay in memory.
-func Put[T any](f *File, values []T) Slice[T] {
-	if len(values) == 0 {
-		return Slice[T]{}
-	}
-	b := &blob{bytes: bytesOf(values)}
-	if f != nil {
-		for _, unwritten := range f.add(b) {
-			f.write(unwritten)
+// append adds bytes to the end of the file. The caller holds the lock.
+func (f *File) append(bytes []byte) {
+	for len(bytes) > 0 && f.pages != nil {
+		last := &f.pages[len(f.pages)-1]
+		n := min(len(bytes), pageSize-len(*last))
+		*last, bytes = append(*last, bytes[:n]...), bytes[n:]
+		f.size += int64(n)
+		if f.size > f.budget && f.disk == nil && f.err == nil {
+			f.create()
+		}
+		if len(*last) == pageSize {
+			f.turnPage()
 		}
 	}
-	return Slice[T]{file: f, blob: b, length: len(values)}
 }
 
-// Len is the number of values.
-func (s Slice[T]) Len() int { return s.length }
-
-// Part returns the values from one index up to another. Its Get reads only those from the disk.
-func (s Slice[T]) Part(from, to int) Slice[T] {
-	s.start, s.length = s.start+from, to-from
-	return s
-}
-
-// Get returns the values, which must not be changed. If they cannot be read, [File.Err] says why too.
-func (s Slice[T]) Get() ([]T, error) {
-	if s.length == 0 {
-		return nil, nil
-	}
-	held, disk := s.file.locate(s.blob)
-	skipped := s.start * int(unsafe.Sizeof(*new(T)))
-	if held != nil {
-		return unsafe.Slice((*T)(unsafe.Pointer(&held[skipped])), s.length), nil
-	}
-	values := make([]T, s.length)
-	_, err := disk.ReadAt(bytesOf(values), s.blob.offset+int64(skipped))
+func (f *File) create() {
+	disk, err := createUnnamed()
 	if err != nil {
-		return nil, s.file.fail(newReadError(err))
-	}
-	return values, nil
-}
-
-// locate returns a blob's bytes if they are in memory, and else the file that has them.
-func (f *File) locate(b *blob) (held []byte, disk *os.File) {
-	if f == nil {
-		return b.bytes, nil
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return b.bytes, f.disk
-}
-
-func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
-}
-
-// add gives a blob its offset, and returns the blobs that must now be written.
-func (f *File) add(b *blob) (unwritten []*blob) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	b.offset = f.size
-	f.size += int64(len(b.bytes))
-	f.held = append(f.held, b)
-	if f.size <= f.budget || f.err != nil {
-		return nil
-	}
-	if f.disk == nil {
-		disk, err := createUnnamed()
-		if err != nil {
-			f.err = newError(err)
-			return nil
-		}
-		f.disk = disk
-	}
-	unwritten, f.held = f.held, nil
-	return unwritten
-}
-
-func (f *File) write(b *blob) {
-	_, err := f.disk.WriteAt(b.bytes, b.offset)
-	if err != nil {
-		_ = f.fail(newError(err))
+		f.err = newError(err)
 		return
 	}
+	f.disk = disk
+}
+
+// turnPage follows a full page with an empty one. Past the budget, it first moves the full ones to the disk.
+func (f *File) turnPage() {
+	var spare []byte
+	for f.disk != nil && f.err == nil && len(f.pages) > 0 {
+		if _, err := f.disk.WriteAt(f.pages[0], f.written); err != nil {
+			f.err = newError(err)
+			break
+		}
+		f.written += pageSize
+		spare, f.pages = f.pages[0], slices.Delete(f.pages, 0, 1)
+	}
+	f.pages = append(f.pages, slices.Grow(spare[:0], pageSize))
+}
+
+// readAt fills bytes from an offset.
+func (f *File) readAt(bytes []byte, offset int64) error {
+	onDisk, err := f.readPages(bytes, offset)
+	if err == nil && len(onDisk) > 0 {
+		_, err = f.disk.ReadAt(onDisk, offset)
+	}
+	if err != nil {
+		return f.fail(newReadError(err))
+	}
+	return nil
+}
+
+// readPages fills the end of bytes, as far as that is in memory. It returns the start, which is on disk.
+func (f *File) readPages(bytes []byte, offset int64) (onDisk []byte, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	b.bytes = nil
+	if f.pages == nil {
+		return nil, os.ErrClosed
+	}
+	split := min(max(f.written-offset, 0), int64(len(bytes)))
+	for filled := split; filled < int64(len(bytes)); {
+		at := offset + filled - f.written
+		filled += int64(copy(bytes[filled:], f.pages[at/pageSize][at%pageSize:]))
+	}
+	return bytes[:split], nil
 }
 
 // fail keeps the first error, and returns it.
@@ -159,7 +125,7 @@ func (f *File) Err() error {
 func (f *File) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.held = nil
+	f.pages = nil
 	if f.disk != nil {
 		_ = f.disk.Close() // nothing in it is wanted any more
 	}

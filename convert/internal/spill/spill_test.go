@@ -17,12 +17,12 @@ func TestSlicesComeBackAtAnyBudget(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, budget := range []int64{0, 5000, 1 << 20} {
+	for _, budget := range []int64{0, 5000, 300_000, 1 << 30} {
 		file := New(budget)
 		var want [][]int64
 		var put []Slice[int64]
 		for range 50 {
-			values := make([]int64, random.IntN(100))
+			values := make([]int64, random.IntN(1<<random.IntN(16)))
 			for i := range values {
 				values[i] = random.Int64()
 			}
@@ -33,8 +33,8 @@ func TestSlicesComeBackAtAnyBudget(t *testing.T) {
 				t.Fatalf("budget %d: slice %d did not come back as it was put: %v", budget, i, err)
 			}
 		}
-		if onDisk := file.IsOnDisk(); onDisk != (budget < 1<<20) || onDisk && len(file.held) > 0 {
-			t.Errorf("budget %d: on disk is %v, with %d slices in memory", budget, onDisk, len(file.held))
+		if onDisk := file.IsOnDisk(); onDisk != (budget < 1<<30) || onDisk && len(file.pages) > 1 {
+			t.Errorf("budget %d: on disk is %v, with %d pages in memory", budget, onDisk, len(file.pages))
 		}
 		if names, _ := os.ReadDir(folder); len(names) > 0 {
 			t.Errorf("budget %d: %s can be seen in the folder", budget, names[0].Name())

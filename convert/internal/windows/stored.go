@@ -38,7 +38,7 @@ type Selection struct {
 	KeptTime  interval.Interval
 }
 
-// Store puts a window in a file. It must not be changed afterwards.
+// Store copies a window into a file.
 func (w *Joined) Store(file *spill.File) *Stored {
 	return &Stored{Header: w.Header, roots: len(w.Roots), forest: w.Spill(file), positions: spill.Put(file, w.positions)}
 }

@@ -1,0 +1,67 @@
+package spill
+
+import (
+	"math"
+	"unsafe"
+)
+
+// A Slice is a slice that was put in a [File]. The zero Slice is empty.
+type Slice[T any] struct {
+	file   *File
+	offset int64
+	length int
+}
+
+// Put copies values, whose type must hold no pointers, into a file. If they cannot be written, [File.Err] says why.
+// With a nil file, the copy stays in memory for as long as the Slice does.
+func Put[T any](f *File, values []T) Slice[T] {
+	return put[T](f, len(values), func(f *File) { f.append(bytesOf(values)) })
+}
+
+// PutEach is [Put] for the values that pointers lead to.
+func PutEach[T any](f *File, pointers []*T) Slice[T] {
+	return put[T](f, len(pointers), func(f *File) {
+		for _, value := range pointers {
+			f.append(bytesOf(unsafe.Slice(value, 1)))
+		}
+	})
+}
+
+func put[T any](f *File, length int, write func(*File)) Slice[T] {
+	if length == 0 {
+		return Slice[T]{}
+	}
+	if f == nil {
+		f = New(math.MaxInt64)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	offset := f.size
+	write(f)
+	return Slice[T]{file: f, offset: offset, length: length}
+}
+
+// Len is the number of values.
+func (s Slice[T]) Len() int { return s.length }
+
+// Part returns the values from one index up to another.
+func (s Slice[T]) Part(from, to int) Slice[T] {
+	var value T
+	return Slice[T]{file: s.file, offset: s.offset + int64(from)*int64(unsafe.Sizeof(value)), length: to - from}
+}
+
+// Get returns a copy of the values. If they cannot be read, [File.Err] says why too.
+func (s Slice[T]) Get() ([]T, error) {
+	if s.length == 0 {
+		return nil, nil
+	}
+	values := make([]T, s.length)
+	if err := s.file.readAt(bytesOf(values), s.offset); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+func bytesOf[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+}
