@@ -14,7 +14,8 @@ type Summary struct {
 	newSource func(file string) *record.Source
 	shares    []*share
 	byKey     map[shareKey]*share
-	recent    *share
+	// recent is that of the last message.
+	recent *share
 	// marker is the chunk's last section marker so far, or nil if it has had none.
 	marker  *envelope.Source
 	texts   []text
@@ -28,6 +29,8 @@ type share struct {
 	findings
 	source          *record.Source
 	records, events int
+	// narrowed caches the last result of [Summary.ofComponent].
+	narrowed *share
 }
 
 type shareKey struct {
@@ -54,11 +57,16 @@ func NewSummary(file *File, newSource func(file string) *record.Source, later ..
 
 // Source returns the source of a message's records. It serves as [parse.Output.Source].
 func (s *Summary) Source(log parse.Log, m *envelope.Message) *record.Source {
-	key := shareKey{file: m.File, format: log, marker: s.marker, said: m.Source}
+	marker := s.marker
 	if log == parse.ExitLog && m.Source.Quoted {
-		key.marker = &noSection // an object names its own pod, so the section of the dump does not matter
+		marker = &noSection // an object names its own pod, so the section of the dump does not matter
 	}
-	return s.shareOf(key).source
+	last := s.recent
+	if last == nil || last.file != m.File || last.format != log || last.marker != marker ||
+		!last.said.NamesSameWriter(&m.Source) {
+		s.recent = s.shareOf(shareKey{file: m.File, format: log, marker: marker, said: m.Source})
+	}
+	return s.recent.source
 }
 
 var noSection envelope.Source
@@ -68,26 +76,23 @@ func (s *Summary) SeeObjects(objects Objects) { s.objects = &objects }
 
 func (s *Summary) shareOf(key shareKey) *share {
 	key.said.Label = ""
-	if s.recent != nil && s.recent.shareKey == key {
-		return s.recent
+	if known := s.byKey[key]; known != nil {
+		return known
 	}
-	s.recent = s.byKey[key]
-	if s.recent == nil {
-		if s.byKey == nil {
-			s.byKey = map[shareKey]*share{}
-		}
-		key.said = key.said.Clone()
-		s.recent = &share{shareKey: key, source: s.newSource(s.files[key.file].Path)}
-		s.byKey[key] = s.recent
-		s.shares = append(s.shares, s.recent)
-		for key.file--; key.file >= 0; key.file-- {
-			if earlier := s.byKey[key]; earlier != nil {
-				s.recent.source.Continue(earlier.source)
-				break
-			}
+	if s.byKey == nil {
+		s.byKey = map[shareKey]*share{}
+	}
+	key.said = key.said.Clone()
+	added := &share{shareKey: key, source: s.newSource(s.files[key.file].Path)}
+	s.byKey[key] = added
+	s.shares = append(s.shares, added)
+	for key.file--; key.file >= 0; key.file-- {
+		if earlier := s.byKey[key]; earlier != nil {
+			added.source.Continue(earlier.source)
+			break
 		}
 	}
-	return s.recent
+	return added
 }
 
 // Section notes a marker line, which says who wrote the lines after it.
@@ -132,9 +137,7 @@ func (s *Summary) SeeRecords(records []*record.Record, subject func(event *recor
 		part := all
 		if all.format == parse.KubernetesLog {
 			if component := componentOf(r, subject); component != record.OtherComponent {
-				key := all.shareKey
-				key.component = component
-				part = s.shareOf(key)
+				part = s.ofComponent(all, component)
 				r.Source = part.source.ID
 			}
 		}
@@ -145,6 +148,16 @@ func (s *Summary) SeeRecords(records []*record.Record, subject func(event *recor
 			part.events++
 		}
 	}
+}
+
+// ofComponent returns the part of a writer's lines that only one component prints.
+func (s *Summary) ofComponent(all *share, component record.Component) *share {
+	if all.narrowed == nil || all.narrowed.component != component {
+		key := all.shareKey
+		key.component = component
+		all.narrowed = s.shareOf(key)
+	}
+	return all.narrowed
 }
 
 // componentOf returns the component that must have printed a block or an event, where only one does.

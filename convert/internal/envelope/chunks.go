@@ -7,7 +7,6 @@ import (
 	"iter"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -57,7 +56,7 @@ var buffers = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 func newBuffer() []byte { return buffers.Get().(*[chunkBytes]byte)[:0] }
 
 // Text returns the chunk's text, which is valid until [Chunk.Release].
-func (c Chunk) Text() string { return unsafe.String(unsafe.SliceData(c.data), len(c.data)) }
+func (c Chunk) Text() string { return asString(c.data) }
 
 // Release lets the chunk's memory be used again.
 func (c Chunk) Release() {

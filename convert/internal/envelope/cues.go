@@ -40,6 +40,8 @@ type Cues struct {
 	long gramIndex
 	// anchors has the short cues, those with rare bytes first.
 	anchors []anchor
+	// whole has, by their first bytes, the short cues that mark a line and start no other cue.
+	whole [256][]Cue
 	// inside has the cues of [Inside], by their words.
 	inside map[Cue]Cue
 	// klogErrors and panics are set if [KlogError] and [GoPanic] are searched for.
@@ -87,6 +89,13 @@ func NewCues(cues ...Cue) *Cues {
 	for _, cue := range ownCues {
 		c.add(cue, true)
 	}
+	all := slices.Concat(cues, ownCues)
+	for _, cue := range cues {
+		extends := func(other Cue) bool { return other != cue && strings.HasPrefix(other.Words(), string(cue)) }
+		if len(cue) < minLongCue && strings.ContainsAny(string(cue), rareBytes) && !slices.ContainsFunc(all, extends) {
+			c.whole[cue[0]] = append(c.whole[cue[0]], cue)
+		}
+	}
 	return c
 }
 
@@ -116,9 +125,19 @@ func (c *Cues) findLine(text string, from int) hit {
 	return c.search(text, from, c.anchors[:len(rareBytes)])
 }
 
+// findGiven is find from the start of text, given what findLine would return.
+func (c *Cues) findGiven(text string, found hit) hit {
+	for i := len(rareBytes); i < len(c.anchors); i++ {
+		found = c.anchors[i].find(text, 0, 0, len(text), found)
+	}
+	return found
+}
+
 // next returns the first of the parsers' cues at or after from.
-func (c *Cues) next(text string, from int) hit {
-	found := c.find(text, from)
+func (c *Cues) next(text string, from int) hit { return c.skipOwn(text, c.find(text, from)) }
+
+// skipOwn returns the first of the parsers' cues from a hit on.
+func (c *Cues) skipOwn(text string, found hit) hit {
 	for found.own {
 		found = c.find(text, found.at+1)
 	}
@@ -133,8 +152,17 @@ const (
 
 // search looks at ever longer blocks, so that no pass runs far beyond the first hit.
 func (c *Cues) search(text string, from int, anchors []anchor) hit {
-	if c.panics && strings.HasPrefix(text[min(from, len(text)):], string(GoPanic)) {
+	if from >= len(text) {
+		return noHit
+	}
+	if c.panics && strings.HasPrefix(text[from:], string(GoPanic)) {
 		return hit{at: from, cue: GoPanic}
+	}
+	// Most lines of a block start with their cue.
+	for _, cue := range c.whole[text[from]] {
+		if strings.HasPrefix(text[from:], string(cue)) {
+			return hit{at: from, cue: cue}
+		}
 	}
 	found := noHit
 	start, size := from, firstBlock

@@ -4,16 +4,20 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 )
 
 // describe adds what a wrapper's members say of the writer and the time.
-func describe(o *Object, w wrapping) wrapping {
+func (s *Scanner) describe(o *Object, w wrapping) wrapping {
 	var source Source
 	var stamp logtime.Stamp
 	describeMembers(o, 0, &source, &stamp)
-	source.Label = source.Node + source.Pod + source.Container + source.Program + source.Instance
-	w.source = w.source.overlay(source)
+	if !source.NamesSameWriter(s.described) {
+		source.Label = source.Node + source.Pod + source.Container + source.Program + source.Instance
+		s.described = new(source)
+	}
+	w.source = w.source.overlay(s.described)
 	if stamp.Quality != logtime.None {
 		w.clock = stamp
 	}
@@ -28,11 +32,14 @@ const (
 	maxDescribingDepth = 3
 	// maxNameValue is the longest value that can be a name or a time.
 	maxNameValue = 256
+	// longestKey is longer than any key that describes a writer or a time.
+	longestKey = 32
 )
 
 func describeMembers(o *Object, depth int, source *Source, stamp *logtime.Stamp) {
+	var buf [longestKey]byte
 	for _, member := range o.Members {
-		key, value := plainKey(member.Key), member.Value
+		key, value := asString(plainKey(&buf, member.Key)), member.Value
 		field := sourceField(source, key)
 		// A shipper's host may be its own pod. In the journal, UNIT is what a line of systemd's is about.
 		fillsField := field != nil && (*field == "" || strings.HasSuffix(key, "nodename")) && member.Key != "UNIT"
@@ -76,17 +83,20 @@ func fromKeyValues(list Value) *Object {
 	return o
 }
 
-// plainKey drops case and punctuation, in which vendors differ most.
-func plainKey(key string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
-			return r
-		case r >= 'A' && r <= 'Z':
-			return r - 'A' + 'a'
+// plainKey drops case and punctuation, in which vendors differ most. It returns nothing for a key that is too long.
+func plainKey(buf *[longestKey]byte, key string) []byte {
+	const lowerCaseBit = 'a' - 'A' // digits have it already
+	plain := buf[:0]
+	for i := range len(key) {
+		if !jsonscan.IsLetterOrDigit(key[i]) {
+			continue
 		}
-		return -1
-	}, key)
+		if len(plain) == longestKey {
+			return nil
+		}
+		plain = append(plain, key[i]|lowerCaseBit)
+	}
+	return plain
 }
 
 // describingKeys name the objects in which log stores describe a line's writer.

@@ -114,6 +114,9 @@ func (x *gramIndex) find(text string, from, at, end int, found hit) hit {
 				break
 			}
 			w := paddedWord(text[gramAt:])
+			if x.filter[hash(w)] == 0 {
+				continue
+			}
 			grams := *x.bucket(w)
 			for i := range grams {
 				if grams[i].word == w {

@@ -32,7 +32,7 @@ const coreDNSHead = "] plugin/kubernetes: "
 
 // messageStart returns where the message that holds text[cue] starts, but not before index from. If the cue lies in a
 // JSON object, which is a wrapper or a record of its own, it returns the cue's index.
-func messageStart(text string, from, cue int, w wrapping) int {
+func messageStart(text string, from, cue int, clock logtime.Stamp) int {
 	isFirst := from == 0 && cue <= maxInside
 	from = max(from, cue-maxInside)
 	before := text[from:cue]
@@ -56,7 +56,7 @@ func messageStart(text string, from, cue int, w wrapping) int {
 	if syslog != nil {
 		return from + syslog[1]
 	}
-	if isFirst && w.clock.Quality != logtime.None {
+	if isFirst && clock.Quality != logtime.None {
 		return 0 // a wrapper has taken the place of a header
 	}
 	structured := structuredStart(before)

@@ -1,10 +1,13 @@
 package envelope
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
@@ -66,21 +69,26 @@ func (o *Object) parseMembers(text string, at int) int {
 			return whole
 		}
 		start := jsonscan.SkipSpace(text, colon+1)
-		end, ok := jsonscan.SkipValue(text, start, 1)
-		member := Member{text[at+1 : keyEnd-1], Value(text[start:end]), start}
+		var end int
+		if start < len(text) && text[start] == '"' { // the commonest value is spared a call
+			end, ok = jsonscan.SkipString(text, start)
+		} else {
+			end, ok = jsonscan.SkipValue(text, start, 1)
+		}
+		key, value := text[at+1:keyEnd-1], Value(text[start:end])
 		at = jsonscan.SkipSpace(text, end)
-		switch {
-		case ok && at < len(text) && (text[at] == ',' || text[at] == '}'):
-			o.Members = append(o.Members, member)
-			if text[at] == ',' {
-				at++
-			}
-		case ok && at == len(text) && strings.IndexByte(`"[{`, text[start]) >= 0:
-			o.Members = append(o.Members, member)
-			return at
-		default: // a number may have lost digits, and a string may end at the next record's quote
-			o.Rest = member
+		isFollowed := at < len(text) && (text[at] == ',' || text[at] == '}')
+		// Otherwise a number may have lost digits, and a string may end at the next record's quote.
+		if !ok || !isFollowed && (at < len(text) || strings.IndexByte(`"[{`, text[start]) < 0) {
+			o.Rest = Member{key, value, start}
 			return start
+		}
+		o.Members = append(o.Members, Member{key, value, start})
+		if !isFollowed {
+			return at
+		}
+		if text[at] == ',' {
+			at++
 		}
 	}
 }
@@ -132,51 +140,74 @@ func (v Value) Text() string {
 	if strings.IndexByte(inner, '\\') < 0 {
 		return strings.TrimSuffix(inner, `"`)
 	}
-	text, _ := Unescape(inner)
-	return text
+	text, _ := appendUnescaped(make([]byte, 0, len(inner)), inner)
+	return asString(text)
+}
+
+// AppendText is [Value.Text] that decodes into buf where it has to, so the text is valid only while buf is unchanged.
+func (v Value) AppendText(buf []byte) (text string, grown []byte) {
+	if !v.IsString() || strings.IndexByte(string(v), '\\') < 0 {
+		return v.Text(), buf
+	}
+	grown, _ = appendUnescaped(buf, string(v[1:]))
+	return asString(grown[len(buf):]), grown
 }
 
 // Unescape decodes a string with the backslash escapes of JSON and Go, from after
 // its opening quote. It returns the length that it read, closing quote included.
 func Unescape(s string) (text string, n int) {
-	var out strings.Builder
-	out.Grow(min(len(s), 512))
-	for rest := s; ; {
-		special := jsonscan.NextQuoteOrSlash(rest, 0)
-		if special == len(rest) {
-			out.WriteString(rest)
-			return out.String(), len(s)
-		}
-		out.WriteString(rest[:special])
-		rest = rest[special:]
-		if rest[0] == '"' {
-			return out.String(), len(s) - len(rest) + 1
-		}
-		rest = unescapeOne(&out, rest)
+	end := strings.IndexByte(s, '"')
+	if end >= 0 && strings.IndexByte(s[:end], '\\') < 0 {
+		return s[:end], end + 1
 	}
+	out, n := appendUnescaped(make([]byte, 0, min(len(s), 512)), s)
+	return asString(out), n
 }
 
-func unescapeOne(out *strings.Builder, s string) (rest string) {
-	if len(s) > 1 && (s[1] == '"' || s[1] == '/' || s[1] == '\'') {
-		out.WriteByte(s[1])
-		return s[2:]
+func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+func appendUnescaped(out []byte, s string) (_ []byte, n int) {
+	for n < len(s) {
+		// A whole word is copied, and what follows a quote or a backslash in it is dropped again.
+		if n+jsonscan.WordLen <= len(s) {
+			word := s[n : n+jsonscan.WordLen]
+			plain := bits.TrailingZeros64(jsonscan.QuotesAndSlashes(word)) / 8
+			out = binary.LittleEndian.AppendUint64(out, binary.LittleEndian.Uint64([]byte(word)))[:len(out)+plain]
+			n += plain
+			if plain == jsonscan.WordLen {
+				continue
+			}
+		}
+		switch c := s[n]; {
+		case c == '"':
+			return out, n + 1
+		case c != '\\' || n+1 == len(s):
+			out, n = append(out, c), n+1
+		case s[n+1] == '"' || s[n+1] == '\\' || s[n+1] == '/' || s[n+1] == '\'':
+			out, n = append(out, s[n+1]), n+2
+		default:
+			var rest string
+			out, rest = appendEscaped(out, s[n:])
+			n = len(s) - len(rest)
+		}
 	}
+	return out, n
+}
+
+// appendEscaped decodes the escape that s starts with.
+func appendEscaped(out []byte, s string) (_ []byte, rest string) {
 	high, low := hexRune(s), hexRune(s[min(6, len(s)):])
 	if utf16.IsSurrogate(high) && low != 0 {
-		out.WriteRune(utf16.DecodeRune(high, low))
-		return s[12:]
+		return utf8.AppendRune(out, utf16.DecodeRune(high, low)), s[12:]
 	}
 	r, multibyte, rest, err := strconv.UnquoteChar(s, '"')
 	switch {
 	case err != nil:
-		out.WriteByte('\\')
-		return s[1:]
-	case multibyte || r < utf8.RuneSelf:
-		out.WriteRune(r)
-	default:
-		out.WriteByte(byte(r))
+		return append(out, '\\'), s[1:]
+	case multibyte:
+		return utf8.AppendRune(out, r), rest
 	}
-	return rest
+	return append(out, byte(r)), rest
 }
 
 func hexRune(s string) rune {

@@ -6,6 +6,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/paste"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // line takes the whole-line wrappers off one line.
@@ -37,7 +38,7 @@ func (s *Scanner) line(text string, w wrapping) {
 	if s.relayed(text, w) {
 		return
 	}
-	if strings.Contains(text, syslogNewline) && jsonscan.ObjectStart(text, 0, s.cues.next(text, 0).at) < 0 {
+	if substring.Index(text, syslogNewline) >= 0 && jsonscan.ObjectStart(text, 0, s.cues.next(text, 0).at) < 0 {
 		s.syslogLines(text, w)
 		return
 	}
@@ -56,7 +57,7 @@ const syslogNewline = "#012"
 func (s *Scanner) syslogLines(text string, w wrapping) {
 	first, rest, _ := strings.Cut(text, syslogNewline)
 	s.records(first, w)
-	w.source, s.last.before = s.message.Source, ""
+	w.source, s.last.before = new(s.message.Source), ""
 	s.lines(strings.ReplaceAll(rest, syslogNewline, "\n"), w)
 }
 
@@ -72,7 +73,7 @@ func (s *Scanner) records(text string, w wrapping) {
 			return
 		}
 	}
-	found := s.cues.next(text, 0)
+	found := s.cues.skipOwn(text, s.firstCue(text))
 	if found.at < 0 {
 		s.withoutCue(text, w)
 		return
@@ -110,7 +111,7 @@ func (s *Scanner) records(text string, w wrapping) {
 func (s *Scanner) record(text string, from, searched int, found hit, w wrapping) int {
 	cue, isInside := s.cues.inside[found.cue]
 	if isInside {
-		found.at, found.cue = messageStart(text, from, found.at, w), cue
+		found.at, found.cue = messageStart(text, from, found.at, w.clock), cue
 	}
 	open := jsonscan.ObjectStart(text, searched, found.at)
 	if open >= 0 {
@@ -158,10 +159,10 @@ func (s *Scanner) withoutCue(text string, w wrapping) {
 		rest = dropFirstField(rest)
 	}
 	own := s.prefix(text[:len(text)-len(rest)], w)
-	if own.source == s.prefix(firstPrefix, w).source {
+	if *own.source == *s.prefix(firstPrefix, w).source {
 		text, w = rest, own
 	}
-	s.reader.More(s.newMessage(text, w))
+	s.reader.More(s.newMessage(text, &w))
 }
 
 // dropFirstField returns what follows the first word of text and the blank after it.
@@ -176,13 +177,15 @@ func dropFirstField(text string) string {
 
 // text offers the reader a bare record, and returns its length, or 0.
 func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
-	w = s.prefix(before, w)
+	if before != "" {
+		w = s.prefix(before, w)
+	}
 	tab := strings.IndexByte(text[:min(len(text), maxQuoteSearch)], '\t')
 	if tab >= 0 && w.stamp.Quality != logtime.Instant {
 		// A table's time may be in a later column.
 		w.stamp = s.prefix(text[tab:min(len(text), tab+maxPrefix)], w).stamp
 	}
-	m := s.newMessage(text, w)
+	m := s.newMessage(text, &w)
 	m.Cue, m.Before = cue, before
 	n := s.reader.Text(m)
 	if n > 0 {
@@ -192,8 +195,10 @@ func (s *Scanner) text(before, text string, cue Cue, w wrapping) int {
 	return n
 }
 
-func (s *Scanner) newMessage(text string, w wrapping) *Message {
-	s.message = Message{Source: w.source, Stamp: w.stamp, Clock: w.clock, Klog: w.klog, Text: text}
-	s.message.File, s.message.Line = locate(s.fileStarts, w.line)
-	return &s.message
+func (s *Scanner) newMessage(text string, w *wrapping) *Message {
+	m := &s.message
+	m.Source, m.Stamp, m.Clock, m.Klog = *w.source, w.stamp, w.clock, w.klog
+	m.Cue, m.Before, m.Text, m.Object = "", "", text, Object{}
+	m.File, m.Line = locate(s.fileStarts, w.line)
+	return m
 }

@@ -69,32 +69,47 @@ type Reader interface {
 }
 
 // Clone returns a copy that outlives the chunk.
-func (s Source) Clone() Source {
+func (s *Source) Clone() Source {
+	c := *s
 	for _, field := range [...]*string{
-		&s.Node, &s.Namespace, &s.Pod, &s.Container, &s.Program, &s.Instance, &s.Unit, &s.Label,
+		&c.Node, &c.Namespace, &c.Pod, &c.Container, &c.Program, &c.Instance, &c.Unit, &c.Label,
 	} {
 		*field = strings.Clone(*field)
 	}
-	return s
+	return c
 }
 
 // overlay returns s with each field replaced that the inner wrapper's source has set. Labels are concatenated.
-func (s Source) overlay(inner Source) Source {
-	if s == (Source{}) {
+func (s *Source) overlay(inner *Source) *Source {
+	if s == &noSource {
 		return inner
 	}
+	if inner.Label == "" && inner.NamesSameWriter(&noSource) {
+		return s
+	}
+	both := *s
 	for _, field := range [...]struct {
 		to   *string
 		from string
 	}{
-		{&s.Node, inner.Node}, {&s.Namespace, inner.Namespace}, {&s.Pod, inner.Pod},
-		{&s.Container, inner.Container}, {&s.Program, inner.Program}, {&s.Instance, inner.Instance},
-		{&s.Unit, inner.Unit},
+		{&both.Node, inner.Node}, {&both.Namespace, inner.Namespace}, {&both.Pod, inner.Pod},
+		{&both.Container, inner.Container}, {&both.Program, inner.Program}, {&both.Instance, inner.Instance},
+		{&both.Unit, inner.Unit},
 	} {
 		if field.from != "" {
 			*field.to = field.from
 		}
 	}
-	s.Label += inner.Label
-	return s
+	both.Label += inner.Label
+	return &both
 }
+
+// NamesSameWriter reports whether two sources are equal but for their labels.
+func (s *Source) NamesSameWriter(other *Source) bool {
+	return same(s.Node, other.Node) && same(s.Namespace, other.Namespace) && same(s.Pod, other.Pod) &&
+		same(s.Container, other.Container) && same(s.Program, other.Program) && same(s.Instance, other.Instance) &&
+		same(s.Unit, other.Unit) && s.Quoted == other.Quoted
+}
+
+// same spares two empty strings the call that == makes.
+func same(a, b string) bool { return len(a) == len(b) && (a == "" || a == b) }

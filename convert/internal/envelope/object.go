@@ -16,7 +16,7 @@ func (s *Scanner) wholeObject(text string, w wrapping) bool {
 	if o.Parse(text) < len(text) || o.Cut {
 		return false
 	}
-	if !s.offer(text, o, w) {
+	if !s.offer(text, o, &w) {
 		s.lookInside(text, o, w)
 	}
 	return true
@@ -27,7 +27,7 @@ func (s *Scanner) object(text string, at int, w wrapping) int {
 	o := &s.objects[w.depth]
 	n := o.parseMembers(text, at)
 	if !o.Cut {
-		if !s.offer(text[:n], o, w) {
+		if !s.offer(text[:n], o, &w) {
 			s.lookInside(text[:n], o, w)
 		}
 		return n
@@ -46,7 +46,7 @@ func (s *Scanner) object(text string, at int, w wrapping) int {
 		}
 	}
 	end = min(end, len(text))
-	if s.offer(text[:end], o, w) {
+	if s.offer(text[:end], o, &w) {
 		if !o.RunsIntoNext && o.Rest.Value.IsString() && !strings.Contains(string(o.Rest.Value), `\"`) {
 			return max(n+1, 1) // the string may have run into a line of text
 		}
@@ -83,7 +83,7 @@ func tooDeep(value Value) bool {
 }
 
 // offer passes an object to the reader, and reports whether it was a record.
-func (s *Scanner) offer(text string, o *Object, w wrapping) bool {
+func (s *Scanner) offer(text string, o *Object, w *wrapping) bool {
 	m := s.newMessage(text, w)
 	m.Object = *o
 	taken := s.reader.Object(m)
@@ -97,18 +97,34 @@ func (s *Scanner) offer(text string, o *Object, w wrapping) bool {
 // the others may say who wrote them and when.
 func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 	described, counted := false, 0
+	if len(o.Members) == 0 {
+		return
+	}
+	if last := o.Members[len(o.Members)-1]; o.Cut { // any amount of other text may follow
+		text = text[:last.at+len(last.Value)]
+	}
+	found := s.firstCue(text)
 	for _, member := range o.Members {
-		if member.Key == "MESSAGE" {
+		if found.at >= 0 && found.at < member.at {
+			found = s.cues.find(text, member.at)
+		}
+		end := member.at + len(member.Value)
+		cued := found.at >= 0 && found.at < end
+		if cued && found.at+len(found.cue) > end { // the cue may run on into the next member
+			cued = s.cues.find(string(member.Value), 0).at >= 0
+		}
+		if member.Key == "MESSAGE" && member.Value[0] == '[' {
 			member.Value = fromByteArray(member.Value)
+			cued = s.cues.find(string(member.Value), 0).at >= 0
 		}
 		stream, partial, isLine := s.pieceOf(o, member)
 		wanted := isLine && (partial || len(s.pieces) > 0) || s.wantsAny() && s.mayContinue(member)
 		// Elasticsearch repeats the line under "highlight", with marks around the search's words.
-		if member.Key == "highlight" || !wanted && s.cues.find(string(member.Value), 0).at < 0 {
+		if member.Key == "highlight" || !wanted && !cued {
 			continue
 		}
 		if !described {
-			w, described = describe(o, w), true
+			w, described = s.describe(o, w), true
 		}
 		w.line += strings.Count(text[counted:member.at], "\n")
 		counted, w.member = member.at, member.Key
@@ -123,12 +139,9 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 	}
 }
 
-// fromByteArray rewrites an array of bytes as a string, and leaves any other value as it is.
+// fromByteArray rewrites an array of bytes as a string, and leaves any other array as it is.
 // The journal prints a message so when it holds a colour code or a broken character.
 func fromByteArray(value Value) Value {
-	if value[0] != '[' {
-		return value
-	}
 	text, isBytes := []byte{'"'}, true
 	value.Elements(func(element Value, _ int) {
 		c := logtime.Digits(string(element))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/paste"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // maxOpenStreams bounds the lines that wait for their last piece at one time.
@@ -60,12 +61,15 @@ func oneDockerLine(text string) bool {
 // head runs to the end of the stream's name, and is empty for any other line.
 func splitRuntimeLine(line string) (head, stream, text string, partial bool) {
 	start := line[:min(len(line), maxPrefix)]
-	at := strings.Index(start, " std")
-	if at < 1 || !logtime.IsDigit(start[at-1]) && start[at-1] != 'Z' || strings.ContainsAny(start[:at], `"'`) {
+	if quote := strings.IndexByte(start, '"'); quote >= 0 {
+		start = start[:quote]
+	}
+	at := substring.IndexBy(start, " std", len(" st"))
+	if at < 1 || !logtime.IsDigit(start[at-1]) && start[at-1] != 'Z' || strings.IndexByte(start[:at], '\'') >= 0 {
 		return "", "", "", false
 	}
-	stream, text, _ = strings.Cut(line[at+1:], " ")
-	tag, text, _ := strings.Cut(text, " ")
+	stream, text, _ = substring.CutByte(line[at+1:], ' ')
+	tag, text, _ := substring.CutByte(text, ' ')
 	if stream != "stderr" && stream != "stdout" || tag != "F" && tag != "P" {
 		return "", "", "", false
 	}
@@ -93,7 +97,9 @@ func (s *Scanner) headlessPiece(text string) int {
 	if own != "" || head == "" || mayEndRecord(first) || paste.StartsLine(next) {
 		return 0
 	}
-	s.pieces = append(s.pieces, piece{stream, []byte(first), wrapping{line: 1, runtime: true}})
+	w := bare(1)
+	w.runtime = true
+	s.pieces = append(s.pieces, piece{stream, []byte(first), w})
 	return len(line) + 1
 }
 
@@ -132,7 +138,7 @@ func endsInNewline(v Value) bool {
 // scans the whole line when the last piece arrives.
 func (s *Scanner) rejoin(stream, text string, partial bool, w wrapping) {
 	at := slices.IndexFunc(s.pieces, func(p piece) bool {
-		return p.stream == stream && p.first.depth == w.depth && p.first.source == w.source
+		return p.stream == stream && p.first.depth == w.depth && *p.first.source == *w.source
 	})
 	if at < 0 && w.cut {
 		at = slices.IndexFunc(s.pieces, func(p piece) bool { return p.stream == stream && p.first.stamp == w.stamp })

@@ -33,7 +33,7 @@ func (s *Scanner) prefix(text string, w wrapping) wrapping {
 		label := s.takeTimes(text, &w)
 		source, known := s.prefixes[string(label)]
 		if !known {
-			source = sourceOf(string(label), alone && logtime.NextKlogHeader(text) < 0)
+			source = new(sourceOf(string(label), alone && logtime.NextKlogHeader(text) < 0))
 			if len(s.prefixes) < maxPrefixes {
 				s.prefixes[string(label)] = source
 			}

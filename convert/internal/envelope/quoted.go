@@ -62,7 +62,7 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 	// k0s wraps each line of a component in a line of its own, and names the component after the quoted text.
 	if rest, isNamed := strings.CutPrefix(text[end:], " component="); isNamed {
 		if name, after, _ := strings.Cut(rest, " "); strings.HasPrefix(after, "stream=") {
-			w.source.Instance = name
+			w.source = w.source.overlay(&Source{Instance: name})
 		}
 	}
 	if w.stamp.Quality != logtime.Instant {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // When a static pod fails, its operator on OpenShift repeats the end of that pod's log in a status message,
@@ -21,7 +22,7 @@ var (
 // relayed scans the lines that an operator's message quotes from another pod, as that pod's.
 // It reports false if text is no such message.
 func (s *Scanner) relayed(text string, w wrapping) bool {
-	if w.source.Quoted || !strings.Contains(text, conditionMark) || !relayedLine.MatchString(text) {
+	if w.source.Quoted || substring.Index(text, conditionMark) < 0 || !relayedLine.MatchString(text) {
 		return false
 	}
 	own := logtime.NextKlogHeader(text)
@@ -29,10 +30,10 @@ func (s *Scanner) relayed(text string, w wrapping) bool {
 		return false
 	}
 	w = s.prefix(text[:own], w)
-	w.source = Source{}
+	w.source = &noSource
 	for _, line := range relayedBreak.Split(text[own+logtime.KlogHeaderLen:], -1) {
 		if pod := relayedPod.FindStringSubmatchIndex(line); pod != nil {
-			w.source = Source{Pod: line[pod[2]:pod[3]], Container: line[pod[4]:pod[5]], Quoted: true}
+			w.source = &Source{Pod: line[pod[2]:pod[3]], Container: line[pod[4]:pod[5]], Quoted: true}
 			line = line[pod[1]:]
 		}
 		// The quoted log may start in mid-line. Lines before a pod is named are skipped, as their writer is unknown.

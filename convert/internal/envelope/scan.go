@@ -15,14 +15,23 @@ const MaxWrappers = 24
 type Scanner struct {
 	cues   *Cues
 	reader Reader
+	// skimmer is the reader, if that skims.
+	skimmer Skimmer
 
+	// marked is the line that was last picked for its cue, and that cue, so that it need not be searched for again.
+	marked struct {
+		line string
+		hit
+	}
 	fileStarts []int // of the chunk
 	message    Message
 	objects    [MaxWrappers + 1]Object // one for each depth
-	prefixes   map[string]Source
-	scratch    []byte
-	pieces     []piece
-	taken      int // counts the objects that were records
+	prefixes   map[string]*Source
+	// described is the source that a JSON wrapper named last.
+	described *Source
+	scratch   []byte
+	pieces    []piece
+	taken     int // counts the objects that were records
 	// dockerNewlines is set when the chunk's Docker lines end in \n, so that one without it continues in the next.
 	dockerNewlines bool
 	// everyLine has every line scanned. It is set when Docker's JSON was reformatted, so that no cue finds split lines.
@@ -48,7 +57,7 @@ type lastText struct {
 type wrapping struct {
 	line    int
 	depth   int
-	source  Source
+	source  *Source // never nil, and never changed, since wrappings share it
 	stamp   logtime.Stamp
 	clock   logtime.Stamp
 	klog    bool
@@ -59,9 +68,15 @@ type wrapping struct {
 	cell    cell   // the innermost quoted cell
 }
 
+// bare returns the wrapping of a line of the log itself.
+func bare(line int) wrapping { return wrapping{line: line, source: &noSource} }
+
+var noSource Source
+
 // NewScanner returns a scanner that looks for cues.
 func NewScanner(cues *Cues, reader Reader) *Scanner {
-	return &Scanner{cues: cues, reader: reader, prefixes: map[string]Source{}}
+	skimmer, _ := reader.(Skimmer)
+	return &Scanner{cues: cues, reader: reader, skimmer: skimmer, described: &noSource, prefixes: map[string]*Source{}}
 }
 
 // Scan reads one chunk, independently of any earlier chunk.
@@ -96,7 +111,7 @@ func (s *Scanner) Rescan(chunk Chunk) {
 	line, counted := chunk.Line, 0 // text[counted] is on this line
 	afterRecord := false
 	for done < len(text) {
-		lineStart := s.nextLine(text, done, afterRecord)
+		lineStart, found := s.nextLine(text, done, afterRecord)
 		if lineStart < 0 {
 			break
 		}
@@ -107,15 +122,18 @@ func (s *Scanner) Rescan(chunk Chunk) {
 			continue
 		}
 		firstEnd := lineEnd(text, lineStart)
+		s.marked.line, s.marked.hit = text[lineStart:firstEnd], found
 		start, end := reflowedJSON(text, done, lineStart, firstEnd)
-		line += strings.Count(text[counted:start], "\n")
+		if counted < start {
+			line += strings.Count(text[counted:start], "\n")
+		}
 		takenBefore := s.taken
 		scalar, n := yamlScalar(text[start:])
 		if n > 0 {
 			end = lineEnd(text, start+n)
-			s.lines(scalar, wrapping{line: line})
+			s.lines(scalar, bare(line))
 		} else {
-			s.line(text[start:end], wrapping{line: line})
+			s.line(text[start:end], bare(line))
 		}
 		afterRecord = s.taken > takenBefore
 		counted, done = start, end+1
@@ -125,20 +143,36 @@ func (s *Scanner) Rescan(chunk Chunk) {
 	}
 	s.flushPieces()
 	clear(s.prefixes)
-	s.lastString.text = ""
+	s.lastString.text, s.marked.line, s.described = "", "", &noSource
 }
 
-// nextLine returns the start of the next line to scan at or after from, or -1.
-func (s *Scanner) nextLine(text string, from int, afterRecord bool) int {
+// nextLine returns the start of the next line to scan at or after from, or -1. If it searched for that line, it also
+// returns the cue that it found there.
+func (s *Scanner) nextLine(text string, from int, afterRecord bool) (start int, inLine hit) {
 	// A record is often followed by another, and parsing that is quicker than searching it first.
 	if afterRecord && strings.HasPrefix(text[from:], `{"level":`) || s.wantsAny() {
-		return from
+		return from, noHit
 	}
 	found := s.cues.findLine(text, from)
 	if found.at < 0 {
-		return -1
+		return -1, noHit
 	}
-	return from + strings.LastIndexByte(text[from:found.at], '\n') + 1
+	start = from
+	if strings.IndexByte(text[from:found.at], '\n') >= 0 { // quicker than the search backwards
+		start += strings.LastIndexByte(text[from:found.at], '\n') + 1
+	}
+	found.at -= start
+	return start, found
+}
+
+// firstCue returns the first cue in text.
+func (s *Scanner) firstCue(text string) hit {
+	found := s.marked.hit
+	found.at -= len(s.marked.line) - len(text)
+	if s.marked.at < 0 || found.at < 0 || !strings.HasSuffix(s.marked.line, text) {
+		return s.cues.find(text, 0)
+	}
+	return s.cues.findGiven(text, found)
 }
 
 // wantsAny reports whether text with no cue matters now, as the rest of a line or of a record.

@@ -153,6 +153,9 @@ type chunkParser struct {
 	blocks     *kubetrace.Parser
 	requests   *requestlog.Parser
 	errorLines *errorlog.Parser
+	// askedBy has the parsers that asked for lastCue.
+	lastCue envelope.Cue
+	askedBy []int
 }
 
 func (p *chunkParser) parse(j job) parsed {
@@ -225,7 +228,10 @@ func (p *chunkParser) Object(m *envelope.Message) bool {
 }
 
 func (p *chunkParser) Text(m *envelope.Message) int {
-	for _, i := range allCues().askedBy[m.Cue] {
+	if m.Cue != p.lastCue {
+		p.lastCue, p.askedBy = m.Cue, allCues().askedBy[m.Cue]
+	}
+	for _, i := range p.askedBy {
 		n := p.all[i].Text(m)
 		if n > 0 {
 			return n

@@ -13,40 +13,49 @@ const MaxDepth = 200
 
 // SkipSpace returns where the white space at text[at] ends.
 func SkipSpace(text string, at int) int {
-	for at < len(text) && (text[at] == ' ' || text[at] == '\n' || text[at] == '\t' || text[at] == '\r') {
+	for at < len(text) && text[at] <= ' ' && spaces&(1<<text[at]) != 0 {
 		at++
 	}
 	return at
 }
 
+const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
+
 // SkipString returns the end of the string that opens at text[at].
 func SkipString(text string, at int) (end int, closed bool) {
-	for end = at + 1; end < len(text); end += 2 {
-		end = NextQuoteOrSlash(text, end)
-		if end < len(text) && text[end] == '"' {
-			return end + 1, true
+	for at++; at+WordLen <= len(text); {
+		found := QuotesAndSlashes(text[at : at+WordLen])
+		if found == 0 {
+			at += WordLen
+			continue
+		}
+		at += bits.TrailingZeros64(found) / 8
+		if text[at] == '"' {
+			return at + 1, true
+		}
+		at += len(`\"`)
+	}
+	for ; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			return at + 1, true
+		case '\\':
+			at++
 		}
 	}
 	return len(text), false
 }
 
-// NextQuoteOrSlash returns where the next quote or backslash is, or len(text). It tries eight bytes at a time,
-// because most strings are too short to pay for a call to the vector search.
-func NextQuoteOrSlash(text string, at int) int {
+// WordLen is how many bytes are tested at a time. Most strings are too short to pay for a call to the vector search.
+const WordLen = 8
+
+// QuotesAndSlashes is 0 if the first [WordLen] bytes of text have no quote or backslash. Otherwise its lowest set bit
+// lies in the byte that matches the first of them.
+func QuotesAndSlashes(text string) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; at+8 <= len(text); at += 8 {
-		eight := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
-		quotes, slashes := eight^(ones*'"'), eight^(ones*'\\')
-		// A byte that matched is now zero. The first zero byte gives the lowest bit of zeros.
-		zeros := ((quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs
-		if zeros != 0 {
-			return at + bits.TrailingZeros64(zeros)/8
-		}
-	}
-	for at < len(text) && text[at] != '"' && text[at] != '\\' {
-		at++
-	}
-	return at
+	word := binary.LittleEndian.Uint64([]byte(text))
+	// A byte that matches becomes zero, and then borrows from its high bit.
+	return (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) &^ word & highs
 }
 
 // SkipValue returns the end of the value at text[at], or of its well-formed part.

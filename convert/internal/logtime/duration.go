@@ -29,26 +29,30 @@ func Duration(s string) (time.Duration, bool) {
 	return d, err == nil && d.Abs() <= MaxDuration
 }
 
-// plainDuration reads the usual forms, 370.2ms and 1.5s, in a fraction of the library's time.
+// plainDuration reads the usual forms, 25.1µs, 370.2ms and 1.5s, in a fraction of the library's time.
 func plainDuration(s string) (time.Duration, bool) {
-	number, isSeconds := strings.CutSuffix(s, "s")
-	number, isMillis := strings.CutSuffix(number, "m")
-	unit := time.Second
-	if isMillis {
-		unit = time.Millisecond
+	const mostWhole = 6
+	whole, at := int64(0), 0
+	for ; at < min(len(s), mostWhole) && IsDigit(s[at]); at++ {
+		whole = whole*10 + int64(s[at]-'0')
 	}
-	whole, at := time.Duration(0), 0
-	for ; at < min(len(number), 6) && IsDigit(number[at]); at++ {
-		whole = whole*10 + time.Duration(number[at]-'0')
+	if at == 0 || at == len(s) {
+		return 0, false
 	}
-	d := whole * unit
-	if at > 0 && at < len(number) && number[at] == '.' {
-		for at++; at < len(number) && IsDigit(number[at]) && unit > 1; at++ {
-			unit /= 10
-			d += time.Duration(number[at]-'0') * unit
-		}
+	billionths := time.Duration(whole * 1e9) // of the unit
+	if s[at] == '.' {
+		fraction, digits := Fraction(s[at+1:])
+		billionths, at = billionths+time.Duration(fraction), at+1+digits
 	}
-	return d, isSeconds && at > 0 && at == len(number)
+	switch s[at:] {
+	case "s":
+		return billionths, true
+	case "ms":
+		return billionths / 1e3, true
+	case "µs":
+		return billionths / 1e6, true
+	}
+	return 0, false
 }
 
 // Seconds reads a number of seconds, as zap's production encoder prints durations.

@@ -7,16 +7,18 @@ const KlogHeaderLen = 21
 
 // KlogClock reads the klog header that text starts with.
 func KlogClock(text string) (Stamp, bool) {
-	if len(text) < KlogHeaderLen || text[5] != ' ' || strings.IndexByte("IWEF", text[0]) < 0 {
+	if len(text) < KlogHeaderLen || text[5] != ' ' || !isKlogLevel(text[0]) {
 		return Stamp{}, false
 	}
-	date, ok := Date(PlaceholderYear, Digits(text[1:3]), Digits(text[3:5]))
+	date, ok := Date(PlaceholderYear, twoDigits(text, 1), twoDigits(text, 3))
 	clock, n := Clock(text[6:])
 	if !ok || n != KlogHeaderLen-6 {
 		return Stamp{}, false
 	}
 	return Stamp{Nanos: date + clock, Quality: Yearless}, true
 }
+
+func isKlogLevel(c byte) bool { return c == 'I' || c == 'W' || c == 'E' || c == 'F' }
 
 // NextKlogHeader returns where the first klog header in text starts, or -1.
 func NextKlogHeader(text string) int {

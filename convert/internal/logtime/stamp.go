@@ -44,7 +44,7 @@ func Prefix(s string) (Stamp, int) {
 	if len(s) < 19 || s[4] != '-' && s[4] != '/' || s[7] != s[4] || s[10] != 'T' && s[10] != ' ' {
 		return Stamp{}, 0
 	}
-	day, ok := Date(Digits(s[:4]), Digits(s[5:7]), Digits(s[8:10]))
+	day, ok := Date(100*twoDigits(s, 0)+twoDigits(s, 2), twoDigits(s, 5), twoDigits(s, 8))
 	clock, n := Clock(s[11:])
 	if !ok || n == 0 {
 		return Stamp{}, 0
@@ -92,7 +92,27 @@ func Date(year, month, day int) (int64, bool) {
 	if year < minYear || year > maxYear || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, false
 	}
-	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).UnixNano(), true
+	return daysSince1970(year, month, day) * int64(24*time.Hour), true
+}
+
+// daysSince1970 does in a few steps what [time.Date] would, since every line has a date or several.
+func daysSince1970(year, month, day int) int64 {
+	// Years are counted from March, so that a leap day is the last of its year.
+	if month < 3 {
+		year, month = year-1, month+12
+	}
+	const daysTo1970 = 719_468
+	y, m := uint32(year), uint32(month-3)
+	return int64(365*y+y/4-y/100+y/400+(153*m+2)/5) + int64(day) - 1 - daysTo1970
+}
+
+// twoDigits reads s[at:at+2] as a number. It is far below zero for anything else, and so is a sum with it.
+func twoDigits(s string, at int) int {
+	tens, ones := s[at]-'0', s[at+1]-'0'
+	if tens > 9 || ones > 9 {
+		return -10_000
+	}
+	return int(tens)*10 + int(ones)
 }
 
 // Clock reads 15:04:05 and any fraction at the start of s, as nanoseconds since midnight.
@@ -100,26 +120,40 @@ func Clock(s string) (nanos int64, n int) {
 	if len(s) < 8 || s[2] != ':' || s[5] != ':' {
 		return 0, 0
 	}
-	hour, minute, second := Digits(s[:2]), Digits(s[3:5]), Digits(s[6:8])
+	hour, minute, second := twoDigits(s, 0), twoDigits(s, 3), twoDigits(s, 6)
 	if hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 {
 		return 0, 0
 	}
 	nanos, n = int64(hour*3600+minute*60+second)*int64(time.Second), 8
 	if len(s) > 9 && s[8] == '.' && IsDigit(s[9]) {
-		scale := int64(time.Second)
-		for n = 9; n < len(s) && IsDigit(s[n]); n++ {
-			scale /= 10
-			nanos += int64(s[n]-'0') * scale
-		}
+		fraction, digits := Fraction(s[9:])
+		nanos, n = nanos+fraction, 9+digits
 	}
 	return nanos, n
 }
 
+// Fraction reads the digits that s starts with as those after a point. It returns billionths, and how many it read.
+func Fraction(s string) (billionths int64, n int) {
+	const places = 9
+	for ; n < len(s) && IsDigit(s[n]); n++ {
+		if n < places {
+			billionths = billionths*10 + int64(s[n]-'0')
+		}
+	}
+	return billionths * placeValues[min(n, places)], n
+}
+
+var placeValues = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
 // Month returns the number of an English month's three-letter name, or 0.
 func Month(name string) int {
-	for month := time.January; month <= time.December; month++ {
-		if strings.EqualFold(name, month.String()[:3]) {
-			return int(month)
+	if len(name) != 3 {
+		return 0
+	}
+	const names, lowerCase = "janfebmaraprmayjunjulaugsepoctnovdec", 'a' - 'A'
+	for at := 0; at < len(names); at += 3 {
+		if name[0]|lowerCase == names[at] && name[1]|lowerCase == names[at+1] && name[2]|lowerCase == names[at+2] {
+			return at/3 + 1
 		}
 	}
 	return 0
@@ -164,11 +198,13 @@ func epoch(s string) Stamp {
 
 // Near moves a time from the placeholder year into the year that puts it nearest to anchor.
 func Near(yearless, anchor int64) int64 {
-	t := time.Unix(0, yearless).UTC()
+	const dayNanos = int64(24 * time.Hour)
+	from, month, day := time.Unix(0, yearless).UTC().Date()
 	year := time.Unix(0, anchor).UTC().Year()
+	timeOfDay := yearless - daysSince1970(from, int(month), day)*dayNanos
 	best := int64(0)
 	for _, y := range [...]int{year, year - 1, year + 1} {
-		moved := t.AddDate(y-t.Year(), 0, 0).UnixNano()
+		moved := daysSince1970(y, int(month), day)*dayNanos + timeOfDay
 		if best == 0 || time.Duration(moved-anchor).Abs() < time.Duration(best-anchor).Abs() {
 			best = moved
 		}

@@ -6,6 +6,8 @@ import (
 	"html"
 	"regexp"
 	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 const (
@@ -25,7 +27,7 @@ func RestoreLayout(text string) string {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n") // as old Macs and some spreadsheets end lines
 	}
-	if strings.Contains(text, " "+frameEdge) {
+	if substring.IndexBy(text, " "+frameEdge, 1) >= 0 {
 		text = rewriteLines(text, withoutFrame)
 	}
 	if isMarkdown(text) {
@@ -72,8 +74,11 @@ var plainMicro = strings.NewReplacer("Âµs", "µs", "┬╡s", "µs")
 
 // withWidthsRestored mends each µ that was mangled after the text was wrapped, and so made its row too long.
 func withWidthsRestored(text string) string {
+	if !strings.Contains(text, "Âµs") && !strings.Contains(text, "┬╡s") {
+		return text
+	}
 	mended := plainMicro.Replace(text)
-	if len(mended) < len(text) && countFullRows(mended) > countFullRows(text) {
+	if countFullRows(mended) > countFullRows(text) {
 		return mended
 	}
 	return text
@@ -169,8 +174,8 @@ var plainPunctuation = strings.NewReplacer(
 // RestoreCharacters undoes what a browser, an editor or Python has done to a line's characters.
 // Quotes and entities are left alone in a line that still has a plain quote.
 func RestoreCharacters(text string) string {
-	if strings.Contains(text, "\u00a0") {
-		text = strings.ReplaceAll(text, "\u00a0", " ") // a web page's indentation
+	if substring.IndexBy(text, noBreakSpace, 1) >= 0 {
+		text = strings.ReplaceAll(text, noBreakSpace, " ") // a web page's indentation
 	}
 	for _, edge := range [...]string{"|", "│"} { // of a table's row or a terminal's pane
 		if strings.HasPrefix(text, edge) && strings.HasSuffix(text, " "+edge) {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 	"unsafe"
 
@@ -18,6 +19,7 @@ const (
 	MaxFields = 128
 
 	recordsPerBlock = 128
+	recentBits      = 12
 )
 
 // An Appender copies text, items and records into a table. All text passes through it, so
@@ -25,9 +27,10 @@ const (
 type Appender struct {
 	table *Table
 	// recent is a fixed-size cache, through which repeated text is stored only once.
-	recent  [1 << 12]Text
+	recent  [1 << recentBits]Text
 	records []Record
 
+	// fields and notes are packed as they were logged. They are scrubbed when they are taken.
 	fields, notes []byte
 	fieldCount    int
 }
@@ -56,15 +59,41 @@ func (a *Appender) SetItems(r *Record, items Items) { a.table.SetItems(r, items)
 
 // Keep copies text into the table.
 func (a *Appender) Keep(text string) Text {
-	// Most texts are names that were kept a moment ago, and so have no secret in them.
-	if recent := *a.recentFor(text); a.table.Text(recent) == text {
-		return recent
+	if text == "" {
+		return 0
 	}
-	return a.keep(scrubbed(text))
+	return a.keep(text, hashOfEnds(text), scrubbed)
 }
 
-func (a *Appender) recentFor(text string) *Text {
-	return &a.recent[maphash.String(storeSeed, text)%uint64(len(a.recent))]
+// keep stores what scrub leaves of text. Most texts were kept a moment ago, and so are known to hold no secret.
+func (a *Appender) keep(text string, hash uint64, scrub func(string) string) Text {
+	recent := &a.recent[hash>>(64-recentBits)]
+	if a.table.Text(*recent) == text {
+		return *recent
+	}
+	safe := scrub(text)
+	if a.table.Text(*recent) != safe {
+		*recent = a.table.addText(safe)
+	}
+	return *recent
+}
+
+// hashOfEnds hashes the parts in which names and keys mostly differ. It is several times as quick as a hash of all
+// their bytes, and a collision costs only another copy.
+func hashOfEnds(text string) uint64 {
+	const odd, wordLen = 0x9E3779B97F4A7C15, 8
+	sum := uint64(len(text))
+	if len(text) < wordLen {
+		for i := range len(text) {
+			sum = sum<<8 | uint64(text[i])
+		}
+		return sum * odd
+	}
+	last := len(text) - wordLen
+	for _, at := range [...]int{last / 2, max(last-wordLen, 0), last} {
+		sum = (sum ^ sum>>32 ^ binary.LittleEndian.Uint64([]byte(text[at:at+wordLen]))) * odd
+	}
+	return sum
 }
 
 // scrubbed cuts the text only after its secrets are out, since half a secret is harder to recognise.
@@ -73,22 +102,47 @@ func scrubbed(text string) string {
 	return text[:min(len(text), MaxValue)]
 }
 
-var storeSeed = maphash.MakeSeed()
-
-func (a *Appender) keep(text string) Text {
-	if text == "" {
-		return 0
+// scrubbedFields is [scrubbed] for each name and value of packed fields.
+func scrubbedFields(packed string) string {
+	var safe []byte
+	copied := 0
+	for rest := packed; rest != ""; {
+		start := len(packed) - len(rest)
+		var field Field
+		field, rest = unpackField(rest)
+		clean := field.scrubbed()
+		if clean != field {
+			safe = clean.appendTo(append(safe, packed[copied:start]...))
+			copied = len(packed) - len(rest)
+		}
 	}
-	recent := a.recentFor(text)
-	if a.table.Text(*recent) != text {
-		*recent = a.table.addText(text)
+	if copied == 0 {
+		return packed
 	}
-	return *recent
+	return string(safe) + packed[copied:]
 }
 
-// keepBytes is keep for bytes. It need not copy them to a string, since keep retains no reference to its argument.
-func (a *Appender) keepBytes(text []byte) Text {
-	return a.keep(unsafe.String(unsafe.SliceData(text), len(text)))
+func (f Field) scrubbed() Field {
+	if f.Name <= OtherDuration {
+		f.Value = secret.ScrubField(f.Logged, f.Value).String()
+		f.Logged = scrubbed(f.Logged)
+	}
+	f.Value = scrubbed(f.Value)
+	if f.Name == NoteExcerpt && len(f.Value) > MaxExcerpt {
+		f.Value = plain.Head(f.Value, MaxExcerpt)
+	}
+	return f
+}
+
+var storeSeed = maphash.MakeSeed()
+
+// keepFields need not copy the bytes to a string, since nothing retains a reference to them.
+func (a *Appender) keepFields(packed []byte) Text {
+	if len(packed) == 0 {
+		return 0
+	}
+	text := unsafe.String(unsafe.SliceData(packed), len(packed))
+	return a.keep(text, maphash.String(storeSeed, text), scrubbedFields)
 }
 
 // AddLogged adds a field, by its logged name, to the set that [Appender.TakeFields] returns next.
@@ -104,38 +158,27 @@ func (a *Appender) AddField(field Field) bool {
 		return false
 	}
 	a.fieldCount++
-	a.fields = append(a.fields, byte(field.Name))
-	if field.Name <= OtherDuration {
-		a.fields = pack(a.fields, scrubbed(field.Logged))
-		field.Value = secret.ScrubField(field.Logged, field.Value).String()
-	}
-	a.fields = pack(a.fields, scrubbed(field.Value))
+	a.fields = field.appendTo(a.fields)
 	return true
 }
 
 // TakeFields returns the fields that were added since the last call.
 func (a *Appender) TakeFields() Text {
-	id := a.keepBytes(a.fields)
+	id := a.keepFields(a.fields)
 	a.fields, a.fieldCount = a.fields[:0], 0
 	return id
 }
 
 // AddNote adds a note, unless it is empty, to the set that [Appender.TakeNotes] returns next.
 func (a *Appender) AddNote(name FieldName, value string) {
-	if value == "" {
-		return
+	if value != "" {
+		a.notes = Field{Name: name, Value: value}.appendTo(a.notes)
 	}
-	value = scrubbed(value)
-	if name == NoteExcerpt {
-		value = plain.Head(value, MaxExcerpt)
-	}
-	a.notes = append(a.notes, byte(name))
-	a.notes = pack(a.notes, value)
 }
 
 // TakeNotes returns the notes that were added since the last call.
 func (a *Appender) TakeNotes() Text {
-	id := a.keepBytes(a.notes)
+	id := a.keepFields(a.notes)
 	a.notes = a.notes[:0]
 	return id
 }

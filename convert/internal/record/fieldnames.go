@@ -204,13 +204,35 @@ var loggedFields = [firstNote]struct {
 	FieldTraceCount:         {"response_count", AsItLooks},
 }
 
-var fieldsByLoggedName = func() map[string]FieldName {
-	names := map[string]FieldName{}
+// fieldsByLoggedName is a hash table with open addressing. A map would take longer than all else that is done with
+// a field.
+var fieldsByLoggedName = func() (table [256]FieldName) {
 	for name := OtherDuration + 1; name < firstNote; name++ {
-		names[loggedFields[name].name] = name
+		slot := slotOf(loggedFields[name].name)
+		for table[slot] != OtherField {
+			slot++
+		}
+		table[slot] = name
 	}
-	return names
+	return table
 }()
+
+func slotOf(logged string) uint8 {
+	return uint8(len(logged))*37 + logged[0]*11 + logged[len(logged)-1]*3
+}
+
+// fieldNamed returns the field that logs print under this name, or [OtherField].
+func fieldNamed(logged string) FieldName {
+	if logged == "" {
+		return OtherField
+	}
+	for slot := slotOf(logged); ; slot++ {
+		name := fieldsByLoggedName[slot]
+		if name == OtherField || loggedFields[name].name == logged {
+			return name
+		}
+	}
+}
 
 // IsNote reports whether the name is that of a note, which a parser adds, and not of a field in the log.
 func (name FieldName) IsNote() bool { return name >= firstNote }

@@ -24,14 +24,11 @@ type Field struct {
 func (f Fields) All() iter.Seq[Field] {
 	return func(yield func(Field) bool) {
 		for rest := string(f); rest != ""; {
-			field := Field{Name: FieldName(rest[0])}
-			rest = rest[1:]
-			if field.Name <= OtherDuration {
-				field.Logged, rest = unpack(rest)
-			} else if !field.Name.IsNote() {
+			var field Field
+			field, rest = unpackField(rest)
+			if field.Name > OtherDuration && !field.Name.IsNote() {
 				field.Logged = loggedFields[field.Name].name
 			}
-			field.Value, rest = unpack(rest)
 			if !yield(field) {
 				return
 			}
@@ -76,11 +73,29 @@ func (f Fields) Duration(name FieldName) int64 {
 
 // Logged returns the field that a log shows under this name.
 func Logged(name, value string) Field {
-	field := Field{Name: fieldsByLoggedName[name], Logged: name, Value: value}
+	field := Field{Name: fieldNamed(name), Logged: name, Value: value}
 	if field.Name == OtherField && strings.HasPrefix(name, LatencyPrefix) {
 		field.Name = OtherDuration
 	}
 	return field
+}
+
+func (f Field) appendTo(packed []byte) []byte {
+	packed = append(packed, byte(f.Name))
+	if f.Name <= OtherDuration {
+		packed = pack(packed, f.Logged)
+	}
+	return pack(packed, f.Value)
+}
+
+// unpackField reads the first of packed fields. It sets Logged only for a name that is not listed.
+func unpackField(packed string) (field Field, rest string) {
+	field.Name, rest = FieldName(packed[0]), packed[1:]
+	if field.Name <= OtherDuration {
+		field.Logged, rest = unpack(rest)
+	}
+	field.Value, rest = unpack(rest)
+	return field, rest
 }
 
 func pack(packed []byte, text string) []byte {

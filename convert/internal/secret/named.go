@@ -33,6 +33,9 @@ var nameEndings = [...]struct {
 var keyKinds = [...]string{"api", "access", "secret", "private", "account", "encryption", "signing", "certificate"}
 
 func kindOfName(name string) nameKind {
+	if name == "key" { // every request to etcd has it
+		return harmlessName
+	}
 	for _, header := range [...]string{"authorization", "cookie"} {
 		// A proxy passes a header on under a longer name, such as X-Forwarded-Authorization.
 		if hasSuffixFold(name, header) && (len(name) == len(header) || name[len(name)-len(header)-1] == '-') {
@@ -86,17 +89,18 @@ func isSecretValue(name, value string) bool {
 // namedValue finds the value after a name such as "password", in a flag, a header, a
 // connection string, JSON, YAML, a Go value or a sentence, however often that was quoted.
 func namedValue(text string, at int) (start, end int) {
-	if start, end = variableValue(text, at); start < end {
-		return start, end
-	}
 	nameStart, nameEnd := nameAround(text, at)
-	if nameEnd == len(text) || strings.IndexByte("=: \t\"'\\", text[nameEnd]) < 0 {
+	name := text[nameStart:nameEnd]
+	if nameEnd == len(text) || strings.IndexByte("=: \t\"'\\,", text[nameEnd]) < 0 {
 		return 0, 0
 	}
-	name := text[nameStart:nameEnd]
 	kind := kindOfName(name)
 	if kind == harmlessName {
 		return 0, 0
+	}
+	start, end = variableValue(text, nameEnd, kind)
+	if start < end {
+		return start, end
 	}
 	afterName := nameEnd + len(quoteAt(text, nameEnd))
 	start = skip(text, skip(text, skip(text, afterName, " "), ":="), " \t")
@@ -140,12 +144,7 @@ var valueField = regexp.MustCompile(`^\\*"?[, ] ?\\*"?(?i:value)\\*"?: ?`)
 
 // variableValue finds the value of an environment variable whose name suggests a secret, as in
 // {"name":"DB_PASSWORD","value":"…"}, for when the variable is printed outside an env list.
-func variableValue(text string, at int) (start, end int) {
-	nameStart, nameEnd := nameAround(text, at)
-	kind := kindOfName(text[nameStart:nameEnd])
-	if kind == harmlessName {
-		return 0, 0
-	}
+func variableValue(text string, nameEnd int, kind nameKind) (start, end int) {
 	between := valueField.FindString(text[nameEnd:])
 	if between == "" {
 		return 0, 0

@@ -3,7 +3,10 @@
 // A record.Appender scrubs all that it keeps. Whatever holds text from a bundle anywhere else holds it as a [Text].
 package secret
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+)
 
 // Redacted stands where something was taken out.
 const Redacted = "[redacted]"
@@ -19,11 +22,23 @@ func Scrub(text string) Text {
 	if len(text) < shortestWithSecret {
 		return Text{text}
 	}
-	text = fromURLs(text)
-	text = fromLogins(text)
-	text = fromBootstrapTokens(text)
-	text = fromEscaped(text)
-	return Text{applyRules(text)}
+	found := signsIn(text)
+	if found.has(doubleSlash | escapeMark | queryMark) {
+		text = fromURLs(text)
+	}
+	if found.has(atSign) {
+		text = fromLogins(text)
+	}
+	if found.has(dot) {
+		text = fromBootstrapTokens(text)
+	}
+	if found.has(escapeMark) {
+		text = fromEscaped(text)
+	}
+	if found.has(letter) {
+		text = applyRules(text)
+	}
+	return Text{text}
 }
 
 // ScrubField is [Scrub] for a value whose name has been parsed off, and may show that all of it is secret.
@@ -52,34 +67,49 @@ var rules = append([]rule{
 	{"@tcp", dsnPassword}, {"@unix(", dsnPassword},
 }, shapeRules...)
 
-// A trigram is three bytes of text, five bits of each, which makes upper and lower case alike.
-type trigram uint16
+// A ruleSet has a bit for each index into rules.
+type ruleSet uint64
 
-const trigrams = 1 << 15
+// cueStart is how many bytes of each cue are looked up. No cue is shorter.
+const cueStart = 3
 
-func (t trigram) then(c byte) trigram { return (t<<5 | trigram(c&31)) % trigrams }
-
-// cueStarts has a bit for each trigram that starts a cue, so that a byte of harmless text costs one look-up.
-var cueStarts, rulesByStart = func() (starts [trigrams / 64]uint64, byStart map[trigram][]rule) {
-	byStart = map[trigram][]rule{}
-	for _, r := range rules {
-		start := trigram(0).then(r.cue[0]).then(r.cue[1]).then(r.cue[2])
-		starts[start/64] |= 1 << (start % 64)
-		byStart[start] = append(byStart[start], r)
+// rulesByByte has, for each of the first places in a cue, the rules whose cue has a given byte there in either case.
+var rulesByByte = func() (table [cueStart][256]ruleSet) {
+	for i, r := range rules {
+		rule := ruleSet(1) << i
+		if rule == 0 {
+			panic("too many rules for a ruleSet")
+		}
+		for _, cue := range [...]string{strings.ToLower(r.cue), strings.ToUpper(r.cue)} {
+			for place := range table {
+				table[place][cue[place]] |= rule
+			}
+		}
 	}
-	return starts, byStart
+	return table
 }()
+
+// nextCue returns the first place at or after from where a cue may start, and the rules whose cue that may be.
+// There are none at the end of the text.
+func nextCue(text string, from int) (at int, candidates ruleSet) {
+	table := &rulesByByte
+	var oneByte, twoBytes ruleSet // the rules whose cue starts with that much of the text before text[i]
+	for i := from; i < len(text); i++ {
+		c := text[i]
+		candidates = twoBytes & table[2][c]
+		if candidates != 0 {
+			return i - 2, candidates
+		}
+		oneByte, twoBytes = table[0][c], oneByte&table[1][c]
+	}
+	return len(text), 0
+}
 
 func applyRules(text string) string {
 	var out strings.Builder
-	var last trigram
 	copied := 0
-	for i := 0; i < len(text); i++ {
-		last = last.then(text[i])
-		if cueStarts[last/64]&(1<<(last%64)) == 0 || i < copied+2 {
-			continue
-		}
-		start, end := findSecret(rulesByStart[last], text, i-2)
+	for at, candidates := nextCue(text, 0); candidates != 0; at, candidates = nextCue(text, max(at+1, copied)) {
+		start, end := findSecret(candidates, text, at)
 		start = max(start, copied)
 		if start < end {
 			out.WriteString(text[copied:start])
@@ -93,8 +123,9 @@ func applyRules(text string) string {
 	return out.String() + text[copied:]
 }
 
-func findSecret(candidates []rule, text string, at int) (start, end int) {
-	for _, r := range candidates {
+func findSecret(candidates ruleSet, text string, at int) (start, end int) {
+	for ; candidates != 0; candidates &= candidates - 1 {
+		r := &rules[bits.TrailingZeros64(uint64(candidates))]
 		if !hasPrefixFold(text[at:], r.cue) {
 			continue
 		}
@@ -106,10 +137,19 @@ func findSecret(candidates []rule, text string, at int) (start, end int) {
 	return 0, 0
 }
 
+// hasPrefixFold ignores the case of ASCII letters, which is all that the cues and names have.
 func hasPrefixFold(text, prefix string) bool {
-	return len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix)
+	if len(text) < len(prefix) {
+		return false
+	}
+	for i := range len(prefix) {
+		if text[i] != prefix[i] && (text[i]^prefix[i] != 'a'-'A' || signOf[text[i]] != letter) {
+			return false
+		}
+	}
+	return true
 }
 
 func hasSuffixFold(text, suffix string) bool {
-	return len(text) >= len(suffix) && strings.EqualFold(text[len(text)-len(suffix):], suffix)
+	return len(text) >= len(suffix) && hasPrefixFold(text[len(text)-len(suffix):], suffix)
 }

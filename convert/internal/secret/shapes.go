@@ -3,6 +3,7 @@ package secret
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // shapeRules find the secrets that can be recognised by their format alone, with no name before them.
@@ -30,7 +31,8 @@ var shapeRules = []rule{
 
 // shape makes a rule of a pattern that starts at the cue, and whose one group is the secret. The cue must start a word.
 func shape(cue, pattern string) rule {
-	compiled := regexp.MustCompile(`^` + pattern)
+	// Few logs hold any of the cues, and a small one should be read at once.
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + pattern) })
 	return rule{cue, func(text string, at int) (start, end int) {
 		afterEscape := at > 1 && text[at-2] == '\\'
 		inWord := at > 0 && isNameByte(text[at-1]) && text[at-1] != '.'
@@ -41,7 +43,7 @@ func shape(cue, pattern string) rule {
 		if cue == "sha256~" && strings.HasSuffix(text[:at], "tokens/") {
 			return 0, 0
 		}
-		match := compiled.FindStringSubmatchIndex(text[at:])
+		match := compiled().FindStringSubmatchIndex(text[at:])
 		if match == nil {
 			return 0, 0
 		}
@@ -68,9 +70,6 @@ var login = regexp.MustCompile(`(\w:)[^\s:@/"\\]+(@(?:\(|/|[\w.-]+:\d{2,5}\b))`)
 
 // fromLogins takes the password out of connection strings that are no URLs, and name no network.
 func fromLogins(text string) string {
-	if strings.IndexByte(text, '@') < 0 {
-		return text
-	}
 	return login.ReplaceAllString(text, "${1}"+Redacted+"${2}")
 }
 

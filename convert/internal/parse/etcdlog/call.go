@@ -41,7 +41,8 @@ func (p *Parser) stats(e *entry) bool {
 	p.addFields(e, record.FieldRemote,
 		record.FieldRequestCount, record.FieldRequestSize, record.FieldResponseCount, record.FieldResponseSize)
 	content := e.Fields.Get("request content")
-	request := p.addRequest(e, r, record.FieldRequestContent, content)
+	var request request
+	p.addRequest(e, r, record.FieldRequestContent, content, &request)
 
 	switch method[strings.LastIndexByte(method, '/')+1:] {
 	case "Range":
@@ -97,10 +98,11 @@ func (p *Parser) apply(e *entry) bool {
 	r := p.newRecord(e, record.Apply, written, written.Nanos-took, written.Nanos)
 	p.out.AddNote(record.NoteLoggedName, string(cueApply))
 	p.addFields(e, record.FieldExpected)
-	request := p.addRequest(e, r, record.FieldRequest, e.Fields.Get("request"))
+	var request, response request
+	p.addRequest(e, r, record.FieldRequest, e.Fields.Get("request"), &request)
 	answer := e.Fields.Get("response")
 	if answer != "" {
-		response := p.addProtobuf(e, record.FieldResponse, answer)
+		p.addProtobuf(e, record.FieldResponse, answer, &response)
 		p.noteSize(response.keys, response.size)
 	}
 	failure := e.Get("error")
@@ -111,13 +113,13 @@ func (p *Parser) apply(e *entry) bool {
 		r.Number = int64(request.id >> 1) // ids use all 64 bits
 	}
 	readOnly := strings.HasPrefix(e.Get("prefix"), "read-only")
-	r.Name = p.out.Keep("apply " + classifyApply(r, request, readOnly))
+	r.Name = p.out.Keep("apply " + classifyApply(r, &request, readOnly))
 	p.finish(e, r)
 	return true
 }
 
 // classifyApply sets the operation and role of a slow-apply warning, and returns the operation's name.
-func classifyApply(r *record.Record, request request, readOnly bool) string {
+func classifyApply(r *record.Record, request *request, readOnly bool) string {
 	if readOnly && request.compares {
 		r.Op = record.OpRead
 		return "txn"
@@ -182,7 +184,7 @@ func (p *Parser) proseApply(m *envelope.Message) int {
 		}
 	}
 	p.object = envelope.Object{Members: members}
-	p.apply(p.newEntry(m, p.object, m.Text[1:at]))
+	p.apply(p.newEntry(m, &p.object, m.Text[1:at]))
 	return at
 }
 
@@ -196,33 +198,26 @@ func (p *Parser) addFields(e *entry, names ...record.FieldName) {
 	}
 }
 
-// addRequest adds a request in protobuf text, and those of its parts that are fields of their own.
-func (p *Parser) addRequest(e *entry, r *record.Record, name record.FieldName, value envelope.Value) request {
+// addRequest reads a request in protobuf text. It adds that, and those of its parts that are fields of their own.
+func (p *Parser) addRequest(e *entry, r *record.Record, name record.FieldName, value envelope.Value, into *request) {
 	if value == "" {
-		return request{}
+		return
 	}
-	request := p.addProtobuf(e, name, value)
-	r.Key = p.out.Keep(request.key)
-	for _, field := range [...]record.Field{
-		{Name: record.FieldRangeEnd, Value: request.rangeEnd},
-		{Name: record.FieldLimit, Value: request.limit},
-		{Name: record.FieldCountOnly, Value: request.countOnly},
-		{Name: record.FieldModRevision, Value: request.modRevision},
-	} {
-		if field.Value != "" {
-			p.out.AddField(field)
-		}
-	}
-	return request
+	p.addProtobuf(e, name, value, into)
+	r.Key = p.out.Keep(into.key)
+	p.out.AddUnlessEmpty(record.FieldRangeEnd, into.rangeEnd)
+	p.out.AddUnlessEmpty(record.FieldLimit, into.limit)
+	p.out.AddUnlessEmpty(record.FieldCountOnly, into.countOnly)
+	p.out.AddUnlessEmpty(record.FieldModRevision, into.modRevision)
 }
 
-// addProtobuf adds a field of protobuf text, with its secrets taken out of the excerpt too.
-func (p *Parser) addProtobuf(e *entry, name record.FieldName, value envelope.Value) request {
-	text := value.Text()
-	request, safe := readRequest(text)
+// addProtobuf reads and adds a field of protobuf text, with its secrets taken out of the excerpt too.
+func (p *Parser) addProtobuf(e *entry, name record.FieldName, value envelope.Value, into *request) {
+	var text string
+	text, p.unescaped = value.AppendText(p.unescaped)
+	safe := into.read(text)
 	p.out.Add(name, safe)
 	if safe != text {
 		e.SafeText = name.Logged() + ": " + safe
 	}
-	return request
 }

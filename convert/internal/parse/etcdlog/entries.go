@@ -21,7 +21,7 @@ func (p *Parser) slowEntries(m *envelope.Message) int {
 	if !isLogged && !strings.HasPrefix(m.Text[len(cueEntries):], " [") {
 		return 0
 	}
-	e := p.newEntry(m, envelope.Object{}, match[0])
+	e := p.newEntry(m, &envelope.Object{}, match[0])
 	took, timed := logtime.Duration(match[1])
 	written := m.Clock
 	if written.Quality == logtime.None || !timed || took < 0 {

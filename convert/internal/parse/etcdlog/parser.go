@@ -32,7 +32,9 @@ type Parser struct {
 	current entry
 	object  envelope.Object
 	steps   []string // of the trace at hand
-	repeats parse.Repeats
+	// unescaped holds the decoded strings of the current entry.
+	unescaped []byte
+	repeats   parse.Repeats
 	// learners are the ids of the learners in the last raft configuration that was logged.
 	learners []string
 	items    record.Items
@@ -63,7 +65,7 @@ type entry struct{ wording.Entry }
 
 // Object parses a JSON record, and reports whether it is one of etcd's.
 func (p *Parser) Object(m *envelope.Message) bool {
-	e := p.newEntry(m, m.Object, m.Text)
+	e := p.newEntry(m, &m.Object, m.Text)
 	// Log stores rename the key when they parse a record.
 	msg := m.Object.Get("msg")
 	if msg == "" {
@@ -76,8 +78,7 @@ func (p *Parser) Object(m *envelope.Message) bool {
 		return false
 	}
 	e.Msg = msg.Text()
-	holdsRecord := strings.ContainsFunc(e.Msg, func(r rune) bool { return r == '{' || r < ' ' })
-	if holdsRecord && !strings.HasPrefix(e.Msg, "published") {
+	if mayHoldRecord(e.Msg) && !strings.HasPrefix(e.Msg, "published") {
 		return false
 	}
 	// Datadog and OpenTelemetry keep the message, and move the other fields one level down.
@@ -95,6 +96,16 @@ func (p *Parser) Object(m *envelope.Message) bool {
 	return true
 }
 
+// mayHoldRecord reports whether a message has a brace or a line break, and so may be a wrapper's.
+func mayHoldRecord(message string) bool {
+	for i := range len(message) {
+		if message[i] == '{' || message[i] < ' ' {
+			return true
+		}
+	}
+	return false
+}
+
 // Text parses the record that m.Text starts with, and returns its length, or 0.
 func (p *Parser) Text(m *envelope.Message) int {
 	if m.Cue == cueProseApply {
@@ -103,7 +114,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 	if m.Cue == cueEntries {
 		return p.slowEntries(m)
 	}
-	e := p.newEntry(m, envelope.Object{}, "")
+	e := p.newEntry(m, &envelope.Object{}, "")
 	n := p.splitText(e)
 	e.Fields = p.object
 	e.Raw = m.Text[:n]
@@ -146,8 +157,9 @@ func (p *Parser) entry(e *entry) bool {
 }
 
 // newEntry resets the parser's current entry and returns it. It is reused so that no line costs an allocation.
-func (p *Parser) newEntry(m *envelope.Message, fields envelope.Object, raw string) *entry {
-	p.current = entry{Entry: wording.Entry{Message: m, Fields: fields, Raw: raw}}
+func (p *Parser) newEntry(m *envelope.Message, fields *envelope.Object, raw string) *entry {
+	p.current, p.unescaped = entry{}, p.unescaped[:0]
+	p.current.Message, p.current.Fields, p.current.Raw = m, *fields, raw
 	return &p.current
 }
 

@@ -34,11 +34,11 @@ func (r *request) txnOp() record.Op {
 	return record.OpTxn
 }
 
-// readRequest parses protobuf text. It also returns the text with its secrets removed.
+// read parses protobuf text into an empty request. It returns the text with its secrets removed.
 //
 // etcd 3.3.1 to 3.3.7 print whole values, and every version prints auth tokens. So a
 // string is kept only under a name that is known to be harmless.
-func readRequest(text string) (r request, safe string) {
+func (r *request) read(text string) (safe string) {
 	var out strings.Builder
 	copied, depth := 0, 0
 	name := ""
@@ -58,7 +58,7 @@ func readRequest(text string) (r request, safe string) {
 		case '>', '}':
 			at, depth, name = at+1, depth-1, ""
 		case '"':
-			value, n := quotedValue(text[at+1:])
+			value, n := envelope.Unescape(text[at+1:])
 			at += 1 + n
 			if harmless(name) {
 				r.set(name, value)
@@ -68,35 +68,28 @@ func readRequest(text string) (r request, safe string) {
 			}
 			name = ""
 		default:
-			for at < len(text) && !isSeparator(text[at]) {
+			for at < len(text) && !isSeparator[text[at]] {
 				at++
 			}
 			word := text[start:at]
-			if name == "" || strings.HasPrefix(text[at:], ":") {
+			switch {
+			case at < len(text) && text[at] == ':':
+				name, at = word, at+1
+			case name == "":
 				name = word
-			} else {
+			default:
 				r.set(name, word)
 				name = ""
 			}
 		}
 	}
 	if copied == 0 {
-		return r, text
+		return text
 	}
-	return r, out.String() + text[copied:]
+	return out.String() + text[copied:]
 }
 
-func isSeparator(c byte) bool {
-	return c == ' ' || c == ':' || c == '<' || c == '>' || c == '{' || c == '}' || c == '"'
-}
-
-func quotedValue(text string) (string, int) {
-	end := strings.IndexByte(text, '"')
-	if end >= 0 && strings.IndexByte(text[:end], '\\') < 0 {
-		return text[:end], end + 1
-	}
-	return envelope.Unescape(text)
-}
+var isSeparator = [256]bool{' ': true, ':': true, '<': true, '>': true, '{': true, '}': true, '"': true}
 
 func harmless(name string) bool {
 	switch name {

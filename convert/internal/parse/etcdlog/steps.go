@@ -7,6 +7,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // maxSteps is the limit on one record's steps.
@@ -50,7 +51,7 @@ func (p *Parser) listSteps(steps envelope.Value) {
 // to a key and are kept.
 func withPlainSpaces(text string) string {
 	const noBreak = "\u00a0"
-	if !strings.Contains(text, noBreak) {
+	if strings.IndexByte(text, noBreak[1]) < 0 {
 		return text
 	}
 	for _, separator := range [...]string{";" + noBreak, "'" + noBreak, noBreak + "(duration"} {
@@ -110,11 +111,11 @@ func (p *Parser) layOutSteps(r *record.Record) (key string) {
 // apostrophe, and a key may hold anything.
 func splitStep(step string) (name, fields string, length int64, ok bool) {
 	const label = "(duration:"
-	open, at := strings.IndexByte(step, '\''), strings.LastIndex(step, label)
+	open, at := strings.IndexByte(step, '\''), substring.LastIndex(step, label)
 	if open < 0 || at <= open {
 		return "", "", 0, false
 	}
-	name, fields, found := strings.Cut(step[open+1:at], "' ")
+	name, fields, found := substring.Cut(step[open+1:at], "' ")
 	if !found {
 		name = strings.TrimSuffix(name, "'")
 	}
@@ -126,11 +127,11 @@ func splitStep(step string) (name, fields string, length int64, ok bool) {
 // value ends only where a name that etcd is known to print follows.
 func splitFields(text string, visit func(name, value string)) {
 	text = strings.TrimPrefix(text, "{")
-	for _, closer := range [...]string{"}", " ", ";"} {
-		text = strings.TrimSuffix(text, closer)
-	}
+	text = strings.TrimSuffix(text, "}")
+	text = strings.TrimSuffix(text, " ")
+	text = strings.TrimSuffix(text, ";")
 	for text != "" {
-		name, rest, ok := strings.Cut(text, ":")
+		name, rest, ok := substring.CutByte(text, ':')
 		if !ok {
 			return
 		}
@@ -142,24 +143,29 @@ func splitFields(text string, visit func(name, value string)) {
 
 func valueEnd(name, text string) int {
 	for at := 0; ; at++ {
-		next := strings.Index(text[at:], "; ")
+		next := substring.Index(text[at:], "; ")
 		if next < 0 {
 			return len(text)
 		}
 		at += next
-		following, _, _ := strings.Cut(text[at+2:min(len(text), at+32)], ":")
-		switch name {
-		case "range_begin":
-			if following == "range_end" {
-				return at
-			}
-		case "key", "range_end":
-			switch following {
-			case "req_size", "response_count", "response_revision", "limit", "count_only", "keys_only", "serializable":
-				return at
-			}
-		default:
+		if name != "range_begin" && name != "key" && name != "range_end" {
+			return at
+		}
+		following, _, _ := substring.CutByte(text[at+2:min(len(text), at+32)], ':')
+		if mayFollowKey(name, following) {
 			return at
 		}
 	}
+}
+
+// mayFollowKey reports whether etcd prints a field after one that holds a key.
+func mayFollowKey(name, following string) bool {
+	if name == "range_begin" {
+		return following == "range_end"
+	}
+	switch following {
+	case "req_size", "response_count", "response_revision", "limit", "count_only", "keys_only", "serializable":
+		return true
+	}
+	return false
 }

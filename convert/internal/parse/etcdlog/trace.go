@@ -10,6 +10,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/parse"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // trace parses a trace record or a fragment of one, and reports whether e is one.
@@ -208,7 +209,7 @@ func cutNumber(text string) (number int64, rest string, ok bool) {
 	if !ok {
 		return 0, "", false
 	}
-	digits, rest, ok := strings.Cut(text, "]")
+	digits, rest, ok := substring.CutByte(text, ']')
 	number = int64(logtime.Digits(digits))
 	return number, rest, ok && number >= 0
 }

@@ -15,8 +15,7 @@ func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
 	}
 	drafts := groupLines(lines)
 	a := assembler{batch: batch}
-	for i := range drafts {
-		d := &drafts[i]
+	for _, d := range drafts {
 		switch {
 		case d.adopted:
 		case last || d.needsNoMore():
@@ -35,22 +34,34 @@ func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
 }
 
 // groupLines puts each line in the draft of its block.
-func groupLines(lines []Line) []draft {
-	drafts := make([]draft, 0, len(lines)) // never grows, so pointers into it hold
-	latest := make(map[int64]*draft, len(lines)/3)
+func groupLines(lines []Line) []*draft {
+	const usualLines = 4 // of a block
+	drafts := make([]*draft, 0, len(lines)/usualLines)
+	latest := make(map[int64]*draft, len(lines)/usualLines)
+	var unused []draft
+	var recent *draft
 	for i := range lines {
 		line := &lines[i]
-		recent := latest[line.number]
+		if i == 0 || line.number != lines[i-1].number {
+			recent = latest[line.number]
+		}
 		d := draftFor(line, recent)
 		if d == nil {
-			drafts = append(drafts, draft{previous: recent})
-			d = &drafts[len(drafts)-1]
-			latest[line.number] = d
+			if len(unused) == 0 {
+				unused = make([]draft, min(len(lines)-i, draftsPerAllocation))
+			}
+			d, unused = &unused[0], unused[1:]
+			d.items, d.previous = d.usualItems[:0], recent
+			drafts = append(drafts, d)
+			latest[line.number], recent = d, d
 		}
 		d.add(line)
 	}
-	for i := range drafts {
-		drafts[i].adoptStrays()
+	for _, d := range drafts {
+		d.adoptStrays()
 	}
 	return drafts
 }
+
+// draftsPerAllocation spares most drafts an allocation of their own.
+const draftsPerAllocation = 64

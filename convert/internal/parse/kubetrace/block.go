@@ -13,6 +13,8 @@ type assembler struct {
 	// items are those of the block at hand, and kept is the same without their lines.
 	items []item
 	kept  record.Items
+	// lines is memory for sorting the lines of those items.
+	lines []*Line
 }
 
 // An item is a step or a nested block, with the line that it is made of.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/parse"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // describe fills in a block's name, fields, roles and outcomes once its items are laid out, and adds it to the batch.
@@ -115,7 +116,7 @@ func (a *assembler) addItemFields(fields, blockAuditID string) {
 
 // stepFailure returns the failure that an item's own line shows.
 func stepFailure(step *item) (failure string) {
-	if strings.Contains(step.line.fields, "err") {
+	if mayHaveError(step.line.fields) {
 		splitFields(step.line.fields, func(key, value string) {
 			if (key == "err" || key == "error") && value != "<nil>" {
 				failure = cmp.Or(failure, value)
@@ -126,6 +127,11 @@ func stepFailure(step *item) (failure string) {
 		return step.line.name
 	}
 	return failure
+}
+
+// mayHaveError reports whether fields may have the key "err" or "error".
+func mayHaveError(fields string) bool {
+	return strings.HasPrefix(fields, "err") || substring.Index(fields, ",err") >= 0
 }
 
 // blockFailure returns the failure of a nested block, or of the whole block for Top.

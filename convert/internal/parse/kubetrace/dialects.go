@@ -6,6 +6,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // parseBody reads what follows "Trace[N]: ", and returns how much of it is the line's.
@@ -68,13 +69,16 @@ type itemTimes struct {
 // findItemTimes finds the last times in text. Values are not escaped, so only the right end of a line can be trusted.
 func findItemTimes(text string) (itemTimes, bool) {
 	const label, clockLen = "ms (", len("21:52:11.100")
-	for at := strings.LastIndex(text, label); at >= 0; at = strings.LastIndex(text[:at], label) {
+	for at := substring.LastIndex(text, label); at >= 0; at = substring.LastIndex(text[:at], label) {
 		after := text[at+len(label):]
 		clock, n := logtime.Clock(after)
 		if n != clockLen || !strings.HasPrefix(after[n:], ")") {
 			continue
 		}
-		start := len(strings.TrimRight(text[:at], "0123456789"))
+		start := at
+		for start > 0 && logtime.IsDigit(text[start-1]) {
+			start--
+		}
 		millis := int64(logtime.Digits(text[start:at]))
 		if millis < 0 || millis > logtime.MaxDuration.Milliseconds() {
 			continue

@@ -1,8 +1,10 @@
 package kubetrace
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/jsonscan"
+	"github.com/retrospan/retrospan/convert/internal/logtime"
 )
 
 // maxFields is the limit on one line's fields. The last takes the rest of the text.
@@ -14,53 +16,70 @@ func splitFields(text string, visit func(key, value string)) {
 	if text == "" {
 		return
 	}
-	var seen [maxFields]string
-	for n := 0; text != ""; n++ {
-		key := leadingKey(text)
-		if key == "" {
-			visit("fields", text)
-			return
-		}
-		seen[n], text = key, text[len(key)+1:]
-		end := len(text)
-		if n+1 < maxFields {
-			end = valueEnd(key, text, seen[:n+1])
-		}
+	key := leadingKey(text)
+	if key == "" {
+		visit("fields", text)
+		return
+	}
+	var usual [16]string
+	seen := usual[:0]
+	for key != "" {
+		seen, text = append(seen, key), text[len(key)+1:]
+		end, next := valueEnd(text, seen)
 		visit(key, text[:end])
-		text = text[min(end+1, len(text)):]
+		key, text = next, text[min(end+1, len(text)):]
 	}
 }
 
 // leadingKey returns the key of the "key:" that text starts with, or "".
 func leadingKey(text string) string {
 	const maxKey = 48
-	for i := range min(len(text), maxKey) {
-		c := text[i]
-		switch {
-		case c >= 'a' && c <= 'z', c >= 'A' && c <= 'Z':
-		case c == ':':
-			return text[:i]
-		case i > 0 && (c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.'):
-		default:
-			return ""
-		}
+	if text == "" || !jsonscan.IsLetterOrDigit(text[0]) || logtime.IsDigit(text[0]) {
+		return ""
 	}
-	return ""
+	text = text[:min(len(text), maxKey)]
+	end := 1
+	for end < len(text) && isKeyByte[text[end]] {
+		end++
+	}
+	if end == len(text) || text[end] != ':' {
+		return ""
+	}
+	return text[:end]
 }
 
-// valueEnd returns the length of the value that text starts with. A key that was seen is not one again.
-func valueEnd(key, text string, seen []string) int {
-	for at := 0; ; at++ {
-		comma := strings.IndexByte(text[at:], ',')
+var isKeyByte = func() (table [256]bool) {
+	for c := range table {
+		table[c] = jsonscan.IsLetterOrDigit(byte(c)) || c == '-' || c == '_' || c == '.'
+	}
+	return table
+}()
+
+// valueEnd returns the length of the value that text starts with, and the key after it, if any. The value's own key is
+// the last that was seen, and a key that was seen is not one again.
+func valueEnd(text string, seen []string) (end int, next string) {
+	for ; len(seen) < maxFields; end++ {
+		comma := strings.IndexByte(text[end:], ',')
 		if comma < 0 {
-			return len(text)
+			break
 		}
-		at += comma
-		following := leadingKey(text[at+1:])
-		if following != "" && !slices.Contains(seen, following) && mayFollow(key, text[:at], following) {
-			return at
+		end += comma
+		next = leadingKey(text[end+1:])
+		if next != "" && !isAmong(seen, next) && mayFollow(seen[len(seen)-1], text[:end], next) {
+			return end, next
 		}
 	}
+	return len(text), ""
+}
+
+// isAmong is [slices.Contains], but tells most keys of one length apart without a call.
+func isAmong(keys []string, key string) bool {
+	for _, other := range keys {
+		if len(other) == len(key) && other[0] == key[0] && other == key {
+			return true
+		}
+	}
+	return false
 }
 
 // mayFollow reports whether next is a key, and not part of the value before it.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 const totalLabel = "(total time: "
@@ -23,7 +24,7 @@ func parseHeader(line *Line, body string) int {
 	nameEnd := len(body) - len(rest)
 
 	totalEnd := 0
-	totalAt := strings.LastIndex(rest, totalLabel)
+	totalAt := substring.LastIndex(rest, totalLabel)
 	if totalAt >= 0 {
 		totalEnd = parseTotal(line, rest, totalAt+len(totalLabel))
 		rest = rest[:totalAt]
@@ -42,7 +43,7 @@ func parseHeader(line *Line, body string) int {
 
 // parseTotal reads "1.2s)" at text[at], and returns where it ends, or 0.
 func parseTotal(line *Line, text string, at int) int {
-	printed, _, closed := strings.Cut(text[at:], ")")
+	printed, _, closed := substring.CutByte(text[at:], ')')
 	total, ok := logtime.Duration(printed)
 	if !ok || !closed || total < 0 {
 		return 0

@@ -18,7 +18,8 @@ func (a *assembler) layOut(d *draft, r *record.Record) (limit string) {
 	if d.overfull {
 		limit = fmt.Sprintf("has more than %d steps, the limit", maxItems)
 	}
-	lines := slices.DeleteFunc(slices.Clone(d.items), func(line *Line) bool { return line.at == unknown })
+	a.lines = append(a.lines[:0], d.items...)
+	lines := slices.DeleteFunc(a.lines, func(line *Line) bool { return line.at == unknown })
 	if len(lines) < len(d.items) {
 		r.Flags |= record.Incomplete
 	}

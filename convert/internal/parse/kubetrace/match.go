@@ -88,7 +88,9 @@ func mayShareWriter(a, b *Line) bool {
 }
 
 // mayBeOneName reports whether two names can be the same, given that a cut line has only the end of one.
-func mayBeOneName(a, b string) bool { return strings.HasSuffix(a, b) || strings.HasSuffix(b, a) }
+func mayBeOneName(a, b string) bool {
+	return a == "" || strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
+}
 
 // mayLackPrefix reports whether the draft starts with a line that is cut, or a file's first,
 // and so may have lost a part of its wrapper.

@@ -17,6 +17,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/parse"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 const (
@@ -76,7 +77,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 			return 0
 		}
 		p.DialectA = true
-		p.add(line, m, m.Text[:bodyStart+n])
+		p.add(&line, m, m.Text[:bodyStart+n])
 		p.more = continuation{expects: bareSteps, linesLeft: maxFollowing}
 		return bodyStart + n + p.readBareSteps(body[n:], m)
 	}
@@ -86,7 +87,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 	if unfinished && p.finishFromEarlier(&line, body) {
 		unfinished = false
 	}
-	p.add(line, m, m.Text[:bodyStart+n])
+	p.add(&line, m, m.Text[:bodyStart+n])
 	p.more = continuation{}
 	switch {
 	case unfinished:
@@ -122,7 +123,7 @@ func (p *Parser) noteCutLabel(m *envelope.Message) {
 	text := m.Text[len(cueNumbered):]
 	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]
 	if strings.HasPrefix(strconv.FormatInt(last.number, 10), digits) {
-		p.add(Line{kind: cutLine, number: last.number, at: unknown, length: unknown}, m, "")
+		p.add(&Line{kind: cutLine, number: last.number, at: unknown, length: unknown}, m, "")
 	}
 }
 
@@ -132,7 +133,7 @@ func isDialectAHeader(line *Line, m *envelope.Message) bool {
 	return line.relative || line.at == unknown && m.Klog && strings.Contains(m.Before, " trace.go:")
 }
 
-func (p *Parser) add(line Line, m *envelope.Message, text string) {
+func (p *Parser) add(line *Line, m *envelope.Message, text string) {
 	if len(p.Lines) == MaxLines {
 		p.Overfull = true
 		return
@@ -146,7 +147,7 @@ func (p *Parser) add(line Line, m *envelope.Message, text string) {
 	if p.out.Excerpts {
 		line.text = text
 	}
-	p.Lines = append(p.Lines, line)
+	p.Lines = append(p.Lines, *line)
 }
 
 // lineNumber reads "Trace[N]:", and returns N and the length, or 0.
@@ -167,7 +168,7 @@ func lineNumber(text string) (int64, int) {
 func ownText(text string) string {
 	text = text[:min(len(text), maxBody)]
 	for from := 0; ; {
-		at := strings.Index(text[from:], string(cueNumbered))
+		at := substring.IndexBy(text[from:], string(cueNumbered), len("Trace"))
 		if at < 0 {
 			break
 		}
@@ -182,6 +183,6 @@ func ownText(text string) string {
 	if header >= 0 {
 		text = text[:header]
 	}
-	text, _, _ = strings.Cut(text, `{"level"`)
+	text, _, _ = substring.Cut(text, `{"level"`)
 	return text
 }

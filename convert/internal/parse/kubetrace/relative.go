@@ -8,12 +8,13 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // brackets reads "[1.2s] [30ms] ".
 func brackets(text string) (since, length time.Duration, n int) {
-	first, rest, ok := strings.Cut(text[:min(len(text), 64)], "] [")
-	second, _, closed := strings.Cut(rest, "]")
+	first, rest, ok := substring.Cut(text[:min(len(text), 64)], "] [")
+	second, _, closed := substring.CutByte(rest, ']')
 	if !ok || !closed || !strings.HasPrefix(first, "[") {
 		return 0, 0, 0
 	}
@@ -61,7 +62,7 @@ func (p *Parser) readBareSteps(text string, m *envelope.Message) (used int) {
 		}
 		line := Line{number: record.NoNumber, at: unknown, length: unknown}
 		used = at + parseBrackets(&line, text[at:end])
-		p.add(line, m, text[at:used])
+		p.add(&line, m, text[at:used])
 		if line.kind == endLine {
 			p.Stop()
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 const (
@@ -64,7 +65,7 @@ func ownText(text string) string {
 		text = text[:header]
 	}
 	for _, next := range [...]string{"Trace[", `{"level":`, "\n"} {
-		text, _, _ = strings.Cut(text, next)
+		text, _, _ = substring.Cut(text, next)
 	}
 	return strings.TrimRight(text, " ")
 }
