@@ -16,6 +16,12 @@ func (r *Result) ConditionAt(index int) spans.Condition {
 	return r.unpackCondition(r.listedConditions[index]).Condition
 }
 
+// BriefConditionAt is [Result.ConditionAt] for totals over many conditions, at a small part of its cost. It leaves out
+// Reason, Culprit, Evidence and Advice.
+func (r *Result) BriefConditionAt(index int) spans.Condition {
+	return r.listedConditions[index].Brief()
+}
+
 func (r *Result) unpackCondition(packed *diagnose.PackedCondition) *diagnose.Condition {
 	return abort.Must(r.packer.UnpackCondition(packed))
 }

@@ -50,6 +50,16 @@ func (r *Result) StallAt(index int) Stall {
 	return stall
 }
 
+// BriefStallAt is [Result.StallAt] for totals over many stalls, at a small part of its cost. It leaves out Reason and
+// Culprit. Of the lists it has only the leases of leaders, which the caller must not change, and the node at fault if
+// there is just one.
+func (r *Result) BriefStallAt(index int) Stall {
+	listed := r.listed[index]
+	stall := Stall{Stall: r.packedStall(listed.trace).Brief(), Trace: listed.trace, Filtered: listed.filtered}
+	stall.Condition = int(listed.condition)
+	return stall
+}
+
 // StallNumber is the number by which people name the stall of a [Stall.Trace]. The longest is 1.
 // It is the same with and without [Filter.Clients] and [Filter.Objects].
 func (r *Result) StallNumber(trace Ref) int { return int(trace-r.firstStall()) + 1 }

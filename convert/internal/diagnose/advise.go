@@ -10,27 +10,36 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// caseOf returns what advice needs to know of a condition, by its best fact.
-func (p *controlPlane) caseOf(c *condition, best strongest) advice.Case {
-	return advice.Case{
-		Cluster: p.model, AtFault: c.atFault(), Culprit: best.culprit,
-		Subject: cmp.Or(best.first().Subject, c.scope.name), Reason: best.first().Reason,
-		Detail: best.first().clue.detail, Over: c.closed, Planned: c.isPlanned(),
-	}
+// newDetails returns empty details. They are valid until the next call.
+func (d *Diagnoser) newDetails(cause spans.Cause) *details {
+	d.details = details{lines: d.details.lines[:0], adviseOn: cause}
+	return &d.details
 }
 
-// adviseOn gives a stall its advice, and asks for the logs that could settle a cause that is not observed.
-func (p *controlPlane) adviseOn(s *openStall, out *Stall, known advice.Case) {
-	known.Candidates = out.Candidates
-	var missing advice.Missing
-	mayBeEtcd := s.cause.Family() == spans.CauseEtcd || s.cause == spans.CauseUnknown
-	if mayBeEtcd && out.Confidence != spans.Observed && p.state.StoreFamily() == spans.CauseEtcd {
+// detailsOf returns the details of a condition, as some of its facts show them.
+func (p *controlPlane) detailsOf(c *condition, best strongest) *details {
+	d, first := p.newDetails(c.rule.cause), best.first()
+	for _, m := range best.matches {
+		d.lines = append(d.lines, *m.Fact)
+	}
+	d.says = first.clue.says
+	d.known = advice.Case{
+		AtFault: c.atFault(), Culprit: best.culprit, Subject: cmp.Or(first.Subject, c.scope.name),
+		Reason: first.Reason, Detail: first.clue.detail, Over: c.closed, Planned: c.isPlanned(),
+	}
+	return d
+}
+
+// missingLogs returns the logs that could settle the cause of a stall, if that is not observed.
+func (p *controlPlane) missingLogs(s *openStall, confidence spans.Confidence) (missing advice.Missing) {
+	mayBeEtcd := evidence.IsEtcd(s.cause) || s.cause == spans.CauseUnknown
+	if mayBeEtcd && confidence != spans.Observed && p.state.StoreFamily() == spans.CauseEtcd {
 		missing.Etcd, missing.Members = len(p.state.Members()) == 0, p.state.AbsentMembers()
 		missing.OtherTime = p.state.MissingMembers(s.Interval) > missing.Members
 		missing.APIServer = s.cause == spans.CauseUnknown && len(p.model.APIServers(p.state.Anchor)) == 0
 	}
 	missing.Traces = !s.timed && s.cause == spans.CauseUnknown && p.options.Given.APIServerLog
-	out.Advice = p.options.Given.AskForLogs(s.cause, missing, advice.For(s.cause, known))
+	return missing
 }
 
 // An outlook holds what the logs show that may call for advice without being a condition, such as a large database.

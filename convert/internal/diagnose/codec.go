@@ -2,10 +2,9 @@ package diagnose
 
 import (
 	"encoding/binary"
-	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
-	"github.com/retrospan/retrospan/spans"
+	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
 // A codec writes values or reads them back, so that one list of fields serves both. encoding/gob would lose the
@@ -13,89 +12,81 @@ import (
 type codec struct {
 	*Packer
 	isReading bool
-	unread    []byte
+	unread    string
 }
 
-func (c *codec) stall(s *Stall) {
-	codeText(c, &s.Confidence)
-	codeText(c, &s.Reason)
-	codeText(c, &s.Culprit)
-	codeFlag(c, &s.AtFault)
-	codeNumber(c, &s.Requests)
-	codeNumber(c, &s.Failed)
-	codeList(c, &s.Candidates, codeText)
-	codeList(c, &s.Nodes, codeText)
-	codeList(c, &s.Waited, codeText)
-	codeList(c, &s.Advice, (*codec).advice)
-	codeList(c, &s.Evidence, (*codec).evidence)
-	codeList(c, &s.Clients, (*codec).count)
-	codeList(c, &s.Resources, (*codec).count)
-	codeList(c, &s.Leases, (*codec).lease)
-	codeList(c, &s.Slow, codeNumber)
-	codeList(c, &s.Cited, (*codec).cited)
+func (c *codec) details(d *details) {
+	codeList(c, &d.lines, (*codec).line)
+	codeText(c, &d.says)
+	codeText(c, &d.adviseOn)
+	codeList(c, &d.known.AtFault, (*codec).process)
+	codeList(c, &d.known.Candidates, codeText)
+	codeText(c, &d.known.Culprit)
+	codeText(c, &d.known.Subject)
+	codeNumber(c, &d.known.Reason)
+	codeNumber(c, &d.known.Detail)
+	codeNumber(c, &d.missing.Members)
+	c.flags(&d.known.Over, &d.known.Planned)
+	c.flags(&d.missing.Etcd, &d.missing.OtherTime, &d.missing.APIServer, &d.missing.Traces)
+	codeList(c, &d.slow, (*codec).request)
+	codeList(c, &d.waiters, (*codec).process)
+	codeList(c, &d.clients.entries, (*codec).count)
+	codeList(c, &d.resources.entries, (*codec).count)
+	codeList(c, &d.leases.entries, (*codec).lease)
 }
 
-func (c *codec) condition(of *Condition) {
-	codeText(c, &of.Node)
-	codeText(c, &of.Service)
-	codeFlag(c, &of.Standing)
-	codeText(c, &of.Confidence)
-	codeText(c, &of.Reason)
-	codeText(c, &of.Culprit)
-	codeNumber(c, &of.Failures)
-	codeList(c, &of.Evidence, (*codec).evidence)
-	codeList(c, &of.Advice, (*codec).advice)
-	codeList(c, &of.Cited, (*codec).cited)
+// line codes what [details.cite] and [details.reason] need of a fact.
+func (c *codec) line(f *evidence.Fact) {
+	c.sources.code(c, &f.Source)
+	c.process(&f.About)
+	codeNumber(c, &f.Line)
+	codeNumber(c, &f.Ref)
+	codeNumber(c, &f.Reason)
+	codeNumber(c, &f.Start)
+	codeNumber(c, &f.End)
+	codeNumber(c, &f.Value)
+	codeText(c, &f.Title)
+	codeText(c, &f.Excerpt)
+	codeText(c, &f.Failure)
+	codeText(c, &f.Subject)
 }
 
-func (c *codec) cited(cited *Cited) {
-	codeNumber(c, &cited.Ref)
-	codeNumber(c, &cited.Reason)
+func (c *codec) request(r *slowRequest) {
+	codeNumber(c, &r.ref)
+	codeNumber(c, &r.milliseconds)
 }
 
-func (c *codec) advice(a *spans.Advice) {
-	codeText(c, &a.Text)
-	codeText(c, &a.Command)
+func (c *codec) count(count *entry[int]) {
+	codeText(c, &count.name)
+	codeNumber(c, &count.value)
 }
 
-func (c *codec) evidence(e *spans.Evidence) {
-	codeText(c, &e.What)
-	c.process(&e.Process)
-	c.instant(&e.Start)
-	c.instant(&e.End)
-	codeText(c, &e.File)
-	codeNumber(c, &e.Line)
-	codeText(c, &e.Failure)
-	codeText(c, &e.Excerpt)
+func (c *codec) lease(l *entry[lease]) {
+	codeText(c, &l.value.Name)
+	codeNumber(c, &l.value.Worst)
+	codeNumber(c, &l.value.Deadline)
+	c.flags(&l.value.Election, &l.value.Failed)
 }
 
-func (c *codec) count(count *spans.Count) {
-	codeText(c, &count.Name)
-	codeNumber(c, &count.Requests)
+func (c *codec) process(process **record.Process) { c.processes.code(c, process) }
+
+// pointers numbers the pointers that have been written.
+type pointers[T any] struct {
+	all     []*T
+	indexes map[*T]int
 }
 
-func (c *codec) lease(l *spans.Lease) {
-	codeText(c, &l.Name)
-	codeFlag(c, &l.Election)
-	codeNumber(c, &l.Worst)
-	codeFlag(c, &l.Failed)
-	codeNumber(c, &l.Deadline)
-}
-
-func (c *codec) process(process **spans.Process) {
-	index, isKnown := c.indexes[*process]
+func (p *pointers[T]) code(c *codec, pointer **T) {
+	index, isKnown := p.indexes[*pointer]
 	if !isKnown && !c.isReading {
-		index = len(c.processes)
-		c.processes, c.indexes[*process] = append(c.processes, *process), index
+		if p.indexes == nil {
+			p.indexes = map[*T]int{}
+		}
+		index = len(p.all)
+		p.all, p.indexes[*pointer] = append(p.all, *pointer), index
 	}
 	codeNumber(c, &index)
-	*process = c.processes[index]
-}
-
-func (c *codec) instant(t *time.Time) {
-	n := nanos(*t)
-	codeNumber(c, &n)
-	*t = evidence.Instant(n)
+	*pointer = p.all[index]
 }
 
 func codeNumber[T ~uint8 | ~int | ~int32 | ~int64](c *codec, n *T) {
@@ -103,17 +94,21 @@ func codeNumber[T ~uint8 | ~int | ~int32 | ~int64](c *codec, n *T) {
 		c.written = binary.AppendVarint(c.written, int64(*n))
 		return
 	}
-	value, size := binary.Varint(c.unread)
+	value, size := binary.Varint([]byte(c.unread[:min(len(c.unread), binary.MaxVarintLen64)]))
 	*n, c.unread = T(value), c.unread[size:]
 }
 
-func codeFlag(c *codec, flag *bool) {
-	n := 0
-	if *flag {
-		n = 1
+func (c *codec) flags(flags ...*bool) {
+	bits := 0
+	for i, flag := range flags {
+		if *flag {
+			bits |= 1 << i
+		}
 	}
-	codeNumber(c, &n)
-	*flag = n == 1
+	codeNumber(c, &bits)
+	for i, flag := range flags {
+		*flag = bits>>i&1 == 1
+	}
 }
 
 func codeText[T ~string](c *codec, text *T) {

@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/retrospan/retrospan/convert/internal/advice"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
-
-// A Condition is a [spans.Condition] with references to the traces of its evidence.
-type Condition struct {
-	spans.Condition
-	// Cited has an entry for each line of Evidence.
-	Cited []Cited
-	// LatestPart is shared by all parts of a long condition. The caller stores in it the link to the last part sent.
-	LatestPart *spans.Link
-}
 
 // A condition gathers the episodes of one cause in one scope. It stays open while more may follow.
 type condition struct {
@@ -115,7 +105,7 @@ func (e *episode) mendedBy(episodes []*episode) *episode {
 // count adds the failures that an episode's lines tell of in one slice.
 func (c *condition) count(e *episode, slice interval.Interval) {
 	for _, m := range e.matches {
-		if at := due(&m.Citation); !m.clue.fails || m.Planned || at < slice.Start || at >= slice.End {
+		if !m.clue.fails || m.Planned || !isDueIn(slice, m.Fact) {
 			continue
 		}
 		// A single stop is no failure. Each further stop in a loop is a start that failed.
@@ -139,19 +129,24 @@ func (p *controlPlane) publish(c *condition) {
 		return
 	}
 	c.latestPart = cmp.Or(c.latestPart, new(spans.Link))
-	out := &Condition{LatestPart: c.latestPart, Condition: spans.Condition{
-		Cause: c.rule.cause, Start: evidence.Instant(during.Start), End: evidence.Instant(during.End),
-		Standing:   c.Length() >= evidence.Standing || c.rule.staysUntilMended && !c.closed && p.isAtEnd(c),
-		Planned:    c.isPlanned(),
-		Confidence: best.confidence(), Reason: best.reason(),
-		Culprit: c.best.culprit, Failures: c.failures,
-	}}
-	if at := c.atFault(); len(at) == 1 {
-		out.Node, out.Service = at[0].Node, at[0].Service
+	d := p.detailsOf(c, c.best)
+	out := &PackedCondition{
+		packed: packed{
+			Cause: c.rule.cause, Planned: c.isPlanned(), confidence: confidenceCode(best.confidence()),
+			failures: int32(c.failures), details: p.packer.pack(d),
+			during: interval.Interval{Start: max(during.Start, 0), End: max(during.End, 0)},
+		},
+		standing:   c.Length() >= evidence.Standing || c.rule.staysUntilMended && !c.closed && p.isAtEnd(c),
+		latestPart: c.latestPart, stalls: c.stalls,
 	}
-	out.Evidence, out.Cited = c.best.cite()
-	out.Advice = advice.For(c.rule.cause, p.caseOf(c, c.best))
-	p.settled.Conditions = append(p.settled.Conditions, p.packer.packCondition(out, c.stalls))
+	if len(d.known.AtFault) == 1 {
+		out.atFault = d.known.AtFault[0]
+	}
+	if out.Cause == spans.CauseOOM {
+		isKill := best.Title == record.OOMKill.String()
+		out.oom = &oomLine{best.Source.File, int(best.Line), out.during.Start / record.Second, isKill}
+	}
+	p.settled.Conditions = append(p.settled.Conditions, out)
 	c.stalls, c.failures, c.published = nil, 0, max(c.End, c.Start+1)
 	if best.Kind == evidence.Stopped || best.Kind == evidence.Killed {
 		p.history.published[stoppage{c.rule, c.scope}] = c.published
@@ -172,8 +167,8 @@ func (c *condition) atFault() []*record.Process {
 	}
 	var writers []*record.Process
 	for _, m := range c.best.matches {
-		if m.clue.blamesWriter && !slices.Contains(writers, m.Process()) {
-			writers = append(writers, m.Process())
+		if m.clue.blamesWriter {
+			writers = addNew(writers, m.Process())
 		}
 	}
 	return writers
@@ -185,15 +180,6 @@ type oomLine struct {
 	line   int
 	start  int64 // of the condition, in seconds
 	isKill bool
-}
-
-// oomLineOf returns nil for a condition of any other cause.
-func oomLineOf(c *Condition) *oomLine {
-	if c.Cause != spans.CauseOOM {
-		return nil
-	}
-	first := c.Evidence[0]
-	return &oomLine{first.File, first.Line, c.Start.Unix(), first.What == record.OOMKill.String()}
 }
 
 // withoutCopies drops the out-of-memory conditions that have no stall and only repeat another. One kill ends every

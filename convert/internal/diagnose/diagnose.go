@@ -11,6 +11,7 @@ package diagnose
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -66,6 +67,14 @@ type Diagnoser struct {
 	findings []RootFinding
 	lastID   StallID
 	packer   *Packer
+	// isLive is set once [Diagnoser.Foresee] has been called.
+	isLive bool
+
+	// The rest is memory that is used again for each slice, or for each stall that ends.
+	frame   evidence.Timeframe
+	turns   [turnCount][]verdict
+	details details
+	spare   []*openStall
 }
 
 // A Diagnosis holds the stalls, conditions and events that are final.
@@ -85,7 +94,7 @@ func New(model *cluster.Model, options Options) *Diagnoser {
 	if options.Keep == nil {
 		options.Keep = func(*spans.Process, interval.Interval) bool { return true }
 	}
-	packer := &Packer{file: options.File, indexes: map[*spans.Process]int{}}
+	packer := &Packer{model: model, given: options.Given, file: options.File}
 	return &Diagnoser{model: model, options: options, packer: packer, byNumber: map[int]*controlPlane{}}
 }
 
@@ -94,49 +103,60 @@ func (d *Diagnoser) Add(batch evidence.Batch) {
 	for _, wait := range batch.Waits {
 		if wait.Waiter.Part == record.ApplicationStore {
 			d.findings = append(d.findings, RootFinding{wait.Ref, newFinding(wait.Family, wait.Confidence, 0)})
-			continue
 		}
-		p := d.planeOf(wait.Waiter)
-		p.waits.ahead, p.undecided = append(p.waits.ahead, wait), append(p.undecided, wait)
 	}
-	for _, work := range ofControlPlane(batch.Work) {
-		p := d.planeOf(work.Process())
-		p.work.ahead = append(p.work.ahead, work)
-	}
-	for _, fact := range ofControlPlane(batch.Facts) {
-		p := d.planeOf(fact.Process())
-		p.facts.ahead, p.unreported = append(p.facts.ahead, fact), append(p.unreported, fact)
-	}
+	d.distribute(batch, func(p *controlPlane, own evidence.Batch) {
+		p.waits.ahead = evidence.Merge(p.waits.ahead, own.Waits)
+		p.work.ahead = evidence.Merge(p.work.ahead, own.Work)
+		p.facts.ahead = evidence.Merge(p.facts.ahead, own.Facts)
+	})
 }
 
 // Foresee takes the records of a stream that may still change, replacing those of the last call. They serve as
 // evidence, and keep the stalls that they overlap open, but get no finding until they are passed to [Diagnoser.Add].
 func (d *Diagnoser) Foresee(batch evidence.Batch) {
+	d.isLive = true
 	for _, p := range d.planes {
-		p.foreseen = new(evidence.Batch)
+		p.foreseen = evidence.Batch{}
 	}
-	foreseenOf := func(process *record.Process) *evidence.Batch {
-		p := d.planeOf(process)
-		p.foreseen = cmp.Or(p.foreseen, new(evidence.Batch))
-		return p.foreseen
+	d.distribute(batch, func(p *controlPlane, own evidence.Batch) { p.foreseen.Append(own) })
+}
+
+// distribute passes each part of a batch to the control plane that it is of.
+func (d *Diagnoser) distribute(batch evidence.Batch, add func(*controlPlane, evidence.Batch)) {
+	// The facts of lines that have no date come in no order.
+	evidence.Sort(batch.Facts)
+	for p, waits := range byPlane(d, batch.Waits, func(w *evidence.Wait) *record.Process { return w.Waiter }) {
+		add(p, evidence.Batch{Waits: waits})
 	}
-	for _, wait := range batch.Waits {
-		of := foreseenOf(wait.Waiter)
-		of.Waits = append(of.Waits, wait)
+	for p, work := range byPlane(d, batch.Work, (*evidence.Work).Process) {
+		add(p, evidence.Batch{Work: work})
 	}
-	for _, work := range batch.Work {
-		of := foreseenOf(work.Process())
-		of.Work = append(of.Work, work)
-	}
-	for _, fact := range batch.Facts {
-		of := foreseenOf(fact.Process())
-		of.Facts = append(of.Facts, fact)
+	for p, facts := range byPlane(d, batch.Facts, (*evidence.Fact).Process) {
+		add(p, evidence.Batch{Facts: facts})
 	}
 }
 
-// ofControlPlane leaves out what an application's own etcd logged, since no apiserver waits for that.
-func ofControlPlane[T evidence.Cited](items []T) []T {
-	return slices.DeleteFunc(items, func(item T) bool { return item.Cite().Process().Part == record.ApplicationStore })
+// byPlane yields each run of items that are of one control plane. It leaves out what an application's own etcd logged,
+// since no apiserver waits for that.
+func byPlane[T any](d *Diagnoser, items []T, processOf func(T) *record.Process) iter.Seq2[*controlPlane, []T] {
+	return func(yield func(*controlPlane, []T) bool) {
+		for len(items) > 0 {
+			first := processOf(items[0])
+			isApplications := first.Part == record.ApplicationStore
+			count := 1
+			for ; count < len(items); count++ {
+				next := processOf(items[count])
+				if next.Cluster != first.Cluster || (next.Part == record.ApplicationStore) != isApplications {
+					break
+				}
+			}
+			if !isApplications && !yield(d.planeOf(first), items[:count]) {
+				return
+			}
+			items = items[count:]
+		}
+	}
 }
 
 func (d *Diagnoser) planeOf(process *record.Process) *controlPlane {
@@ -190,9 +210,11 @@ func (d *Diagnoser) Take() *Diagnosis {
 		p.take(all)
 	}
 	slices.SortStableFunc(all.Stalls, func(a, b *PackedStall) int {
-		return cmp.Or(cmp.Compare(b.duration(), a.duration()), cmp.Compare(a.start, b.start))
+		return cmp.Or(cmp.Compare(b.during.Length(), a.during.Length()), cmp.Compare(a.during.Start, b.during.Start))
 	})
-	slices.SortStableFunc(all.Conditions, func(a, b *PackedCondition) int { return cmp.Compare(a.start, b.start) })
+	slices.SortStableFunc(all.Conditions, func(a, b *PackedCondition) int {
+		return cmp.Compare(a.during.Start, b.during.Start)
+	})
 	slices.SortStableFunc(all.Events, func(a, b *Event) int { return a.Time.Compare(b.Time) })
 	for i, condition := range all.Conditions {
 		for _, stall := range condition.stalls {
@@ -227,7 +249,7 @@ func withoutLeadersExits(cost []*Event) []*Event {
 func (d *Diagnosis) StallIndex() func(StallID) int {
 	indexes := make(map[StallID]int32, len(d.Stalls))
 	for i, stall := range d.Stalls {
-		indexes[stall.ID] = int32(i)
+		indexes[stall.id] = int32(i)
 	}
 	return func(id StallID) int {
 		if index, found := indexes[id]; found {

@@ -103,7 +103,7 @@ type openEvent struct {
 }
 
 // report folds the lines of one slice into events.
-func (p *controlPlane) report(scene *evidence.Scene, lines []*evidence.Fact, stallOf map[*evidence.Fact]*openStall) {
+func (p *controlPlane) report(frame *evidence.Timeframe, lines []*evidence.Fact, stallOf map[*evidence.Fact]*openStall) {
 	for _, line := range lines {
 		p.outlook.note(line)
 		w, reported := wordingOf(line)
@@ -121,7 +121,7 @@ func (p *controlPlane) report(scene *evidence.Scene, lines []*evidence.Fact, sta
 		}
 		event := p.events.add(key, line)
 		event.Planned = w.kind == spans.EventElection &&
-			len(scene.During(line.During.Widened(scene.ElectionTime()), record.LeaderTransfer)) > 0
+			len(frame.During(line.During.Widened(frame.ElectionTime()), record.LeaderTransfer)) > 0
 	}
 }
 
@@ -145,7 +145,7 @@ func (l *eventLog) add(key series, line *evidence.Fact) *openEvent {
 // settle removes and returns the events that ended before an instant, and so can get no more repeats.
 func (l *eventLog) settle(before int64) []*Event {
 	var over []*openEvent
-	over, l.open = split(l.open, func(e *openEvent) bool { return e.during.End < before })
+	over, l.open = split(nil, l.open, func(e *openEvent) bool { return e.during.End < before })
 	events := make([]*Event, len(over))
 	for i, e := range over {
 		if l.latest[e.series] == e {
@@ -216,7 +216,7 @@ func (s *openStall) canBringOn(kind spans.EventKind) bool {
 	case spans.EventQuota:
 		return s.cause == spans.CauseEtcdQuota
 	case spans.EventElection, spans.EventPeerLost:
-		return s.cause.Family() == spans.CauseEtcd
+		return evidence.IsEtcd(s.cause)
 	case spans.EventWebhookFailed:
 		return s.cause == spans.CauseWebhook || s.cause == spans.CauseAPIServerStarved
 	case spans.EventLeaderLost:

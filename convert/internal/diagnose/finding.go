@@ -35,5 +35,7 @@ func (f *Finding) Cause() spans.Cause { return causeCodes[f.cause] }
 func (f *Finding) Confidence() spans.Confidence { return confidenceCodes[f.confidence] }
 
 func newFinding(cause spans.Cause, confidence spans.Confidence, stall StallID) Finding {
-	return Finding{stall, uint8(slices.Index(causeCodes, cause)), uint8(slices.Index(confidenceCodes, confidence))}
+	return Finding{stall, uint8(slices.Index(causeCodes, cause)), confidenceCode(confidence)}
 }
+
+func confidenceCode(c spans.Confidence) uint8 { return uint8(slices.Index(confidenceCodes, c)) }

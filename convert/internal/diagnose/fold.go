@@ -24,7 +24,7 @@ type match struct {
 	scope scope
 }
 
-// An episode is an unbroken stretch of one condition, as one scene shows it.
+// An episode is an unbroken stretch of one condition, as one frame shows it.
 type episode struct {
 	interval.Interval
 	rule    *rule
@@ -42,18 +42,18 @@ type episode struct {
 	condition *condition
 }
 
-// fold returns the episodes of a scene. It takes the rules in order, so that an episode is known before the
+// fold returns the episodes of a frame. It takes the rules in order, so that an episode is known before the
 // facts that it may have brought on, and a rule's weak clues last, so that its own strong ones can explain them.
-func fold(scene *evidence.Scene) []*episode {
+func fold(frame *evidence.Timeframe) []*episode {
 	var episodes []*episode
 	for i := range rules {
 		for _, weak := range [...]bool{false, true} {
 			inTurn := func(c *clue) bool { return c.is == closes || c.alone != picked && (c.is == hints) == weak }
-			matches := slices.DeleteFunc(rules[i].match(scene, inTurn), func(m match) bool {
+			matches := slices.DeleteFunc(rules[i].match(frame, inTurn), func(m match) bool {
 				if m.clue.is == closes {
 					return false
 				}
-				origin := originOf(scene, episodes, rules[i].cause, m)
+				origin := originOf(frame, episodes, rules[i].cause, m)
 				if origin != nil && m.clue.alone == once {
 					origin.isNotable = true
 				}
@@ -66,22 +66,22 @@ func fold(scene *evidence.Scene) []*episode {
 }
 
 // match returns the facts that fit some of the rule's clues, in order of time.
-func (r *rule) match(scene *evidence.Scene, takes func(*clue) bool) []match {
+func (r *rule) match(frame *evidence.Timeframe, takes func(*clue) bool) []match {
 	var matches []match
 	for i := range r.clues {
 		c := &r.clues[i]
 		if !takes(c) {
 			continue
 		}
-		facts := scene.Of(c.kind)
+		facts := frame.Of(c.kind)
 		if c.kind == anyLine {
-			facts = scene.FailingWith(c.reason)
+			facts = frame.FailingWith(c.reason)
 		}
 		for _, fact := range facts {
 			if !c.fits(fact) {
 				continue
 			}
-			if at, found := c.locate(scene, fact); found {
+			if at, found := c.locate(frame, fact); found {
 				matches = append(matches, match{fact, c, at})
 			}
 		}
@@ -91,10 +91,10 @@ func (r *rule) match(scene *evidence.Scene, takes func(*clue) bool) []match {
 }
 
 // originOf returns the episode that a fact is an effect of, or nil. An effect is no sign of a cause of its own.
-func originOf(scene *evidence.Scene, episodes []*episode, cause spans.Cause, m match) *episode {
+func originOf(frame *evidence.Timeframe, episodes []*episode, cause spans.Cause, m match) *episode {
 	sufferer := cmp.Or(m.scope.process, m.Process())
 	for _, e := range episodes {
-		coversIt := e.isNear(m.During) && evidence.Share(e.near, m.During) >= 2*evidence.LeastCover
+		coversIt := e.isNear(m.During) && evidence.Coverage(e.near, m.During) >= 2*evidence.LeastCover
 		if !coversIt && !e.ranOutTimeOf(m) {
 			continue
 		}
@@ -106,8 +106,8 @@ func originOf(scene *evidence.Scene, episodes []*episode, cause spans.Cause, m m
 		}
 		// In another place, an episode explains only processes that it holds up, and never their own disk or CPU.
 		isOwnTrouble := e.lasts == 0 && (sufferer.Component == record.Etcd || cause == spans.CauseAPIServerStarved)
-		mayReach := isEffect && !isOwnTrouble || m.clue.is == hints && cause.Family() == spans.CauseEtcd
-		if mayReach && e.rule.holds(scene, e, waitOf(sufferer, m)) > offPath {
+		mayReach := isEffect && !isOwnTrouble || m.clue.is == hints && evidence.IsEtcd(cause)
+		if mayReach && e.rule.holds(frame, e, waitOf(sufferer, m)) > offPath {
 			return e
 		}
 	}

@@ -10,48 +10,30 @@ import (
 )
 
 // gather puts the waits of one slice into stalls, and returns the stall of each line that is a wait too.
-// The waits that a condition explains go first, and failures last, so that each can join the stalls before it.
 func (p *controlPlane) gather(
-	scene *evidence.Scene, episodes []*episode, waits []*evidence.Wait,
+	frame *evidence.Timeframe, episodes []*episode, waits []*evidence.Wait,
 ) map[*evidence.Fact]*openStall {
-	verdicts := make([]verdict, 0, len(waits))
+	p.findings = slices.Grow(p.findings, len(waits))
 	for _, w := range waits {
 		if !w.Request && w.Fact == nil && !w.IsReadLoop() {
-			p.findings = append(p.findings, RootFinding{w.Ref, ownFinding(scene, episodes, w)})
+			p.findings = append(p.findings, RootFinding{w.Ref, ownFinding(frame, episodes, w)})
 			continue
 		}
-		verdicts = append(verdicts, weigh(scene, episodes, w))
+		v := weigh(frame, episodes, w)
+		p.turns[v.turn()] = append(p.turns[v.turn()], v)
 	}
-	turn := func(v verdict) int {
-		switch {
-		case v.IsFailure() && v.best == nil && v.Family == spans.CauseUnknown:
-			return 4
-		case v.IsFailure():
-			return 3
-		case v.best != nil:
-			return 0
-		case v.Family != spans.CauseUnknown:
-			return 1
-		default:
-			return 2
-		}
-	}
-	slices.SortStableFunc(verdicts, func(a, b verdict) int {
-		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(a.part.Start, b.part.Start))
-	})
 	stallOf := map[*evidence.Fact]*openStall{}
-	for _, v := range verdicts {
-		var stall *openStall
-		if v.best != nil {
-			stall = p.charge(v, episodes)
-		} else {
-			stall = p.chain(scene, v.Wait)
+	for turn, verdicts := range p.turns {
+		slices.SortStableFunc(verdicts, func(a, b verdict) int { return cmp.Compare(a.part.Start, b.part.Start) })
+		for i := range verdicts {
+			v := &verdicts[i]
+			if stall := p.place(v, episodes); v.Fact != nil {
+				stallOf[v.Fact] = stall
+			} else {
+				p.findings = append(p.findings, RootFinding{v.Ref, stall.findingOf(v)})
+			}
 		}
-		if v.Fact != nil {
-			stallOf[v.Fact] = stall
-		} else {
-			p.findings = append(p.findings, RootFinding{v.Ref, stall.findingOf(v)})
-		}
+		p.turns[turn] = verdicts[:0]
 	}
 	for _, stall := range p.stalls {
 		stall.addEvidence()
@@ -59,10 +41,29 @@ func (p *controlPlane) gather(
 	return stallOf
 }
 
+const turnCount = 5
+
+// turn says when a wait is placed. Those that a condition explains go first, and failures last, so that each can join
+// the stalls of the turns before it.
+func (v *verdict) turn() int {
+	switch {
+	case v.IsFailure() && v.best == nil && v.Family == spans.CauseUnknown:
+		return 4
+	case v.IsFailure():
+		return 3
+	case v.best != nil:
+		return 0
+	case v.Family != spans.CauseUnknown:
+		return 1
+	default:
+		return 2
+	}
+}
+
 // ownFinding returns the finding of a root that is no client's request, and so joins no stall.
-func ownFinding(scene *evidence.Scene, episodes []*episode, w *evidence.Wait) Finding {
+func ownFinding(frame *evidence.Timeframe, episodes []*episode, w *evidence.Wait) Finding {
 	if w.Member != nil {
-		if v := weigh(scene, episodes, w); v.best != nil && v.sure {
+		if v := weigh(frame, episodes, w); v.best != nil && v.sure {
 			return newFinding(v.best.rule.cause, v.best.confidenceIn(w.During), 0)
 		}
 	}
@@ -70,15 +71,18 @@ func ownFinding(scene *evidence.Scene, episodes []*episode, w *evidence.Wait) Fi
 }
 
 func (e *episode) confidenceIn(during interval.Interval) spans.Confidence {
-	if evidence.Share(e.cover[proves], during) >= evidence.LeastCover {
+	if evidence.Coverage(e.cover[proves], during) >= evidence.LeastCover {
 		return spans.Observed
 	}
 	return spans.Likely
 }
 
-// charge adds a wait to a stall of the condition that explains it.
-func (p *controlPlane) charge(v verdict, episodes []*episode) *openStall {
+// place adds a wait to a stall of the condition that explains it, if one does. It returns the stall, or nil.
+func (p *controlPlane) place(v *verdict, episodes []*episode) *openStall {
 	w, e := v.Wait, v.best
+	if e == nil {
+		return p.chain(w)
+	}
 	c := p.conditionOf(e, episodes)
 	stall := p.findStall(w, v.part, func(s *openStall) bool { return s.condition == c })
 	if stall == nil && w.IsFailure() && w.Length() == 0 && e.lasts == 0 {
@@ -94,11 +98,8 @@ func (p *controlPlane) charge(v verdict, episodes []*episode) *openStall {
 		stall = p.newStall(c.rule.cause, v.part)
 		stall.condition = c
 	}
-	if !slices.Contains(stall.episodes, e) {
-		stall.episodes = append(stall.episodes, e)
-	}
+	stall.episodes, stall.rivals = addNew(stall.episodes, e), addNew(stall.rivals, v.rivals...)
 	stall.add(w, v.part)
-	stall.rivals = distinct(append(stall.rivals, v.rivals...))
 	// A failure that is one of the condition's own facts was counted by [condition.count] already.
 	countsIt := func(k clue) bool { return k.fails && k.fits(w.Fact) }
 	isCounted := w.Fact != nil && slices.ContainsFunc(e.rule.clues, countsIt)
@@ -110,7 +111,7 @@ func (p *controlPlane) charge(v verdict, episodes []*episode) *openStall {
 
 // chain places a wait that no condition explains: in a stall that it lies within, or else in a stall of such waits on
 // its node. It returns that stall, or nil.
-func (p *controlPlane) chain(scene *evidence.Scene, w *evidence.Wait) *openStall {
+func (p *controlPlane) chain(w *evidence.Wait) *openStall {
 	family, node := w.Family.Family(), w.Waiter.Location()
 	if host := p.findHost(w); host != nil {
 		if !w.IsFailure() {
@@ -130,7 +131,7 @@ func (p *controlPlane) chain(scene *evidence.Scene, w *evidence.Wait) *openStall
 	}
 	stall.add(w, w.During)
 	if !w.IsFailure() || !stall.timed {
-		stall.noteUnexplained(scene, w)
+		stall.noteUnexplained(&p.frame, w)
 	}
 	return stall
 }
@@ -140,20 +141,22 @@ func (p *controlPlane) chain(scene *evidence.Scene, w *evidence.Wait) *openStall
 func (p *controlPlane) findHost(w *evidence.Wait) *openStall {
 	var host *openStall
 	var most int64
+	if !needsStore(w) {
+		return nil
+	}
+	reach := w.During
+	if w.IsFailure() {
+		reach.Start -= evidence.RetryGap
+	}
 	for _, s := range p.stalls {
-		isStore := s.cause.Family() == spans.CauseEtcd || s.cause == spans.CauseDatastore
-		if !isStore && w.Family != spans.CauseUnknown || !needsStore(w) || s.cause == spans.CauseClient {
+		if !s.Touches(reach) || s.cause == spans.CauseClient || !isStore(s.cause) && w.Family != spans.CauseUnknown {
 			continue
 		}
 		// A stall that is much shorter than a lease's renew deadline cannot have cost the lease.
 		if w.IsFailure() && float64(s.Length()) < evidence.LeastCover*float64(w.During.Length()) {
 			continue
 		}
-		reach := w.During
-		if w.IsFailure() {
-			reach.Start -= evidence.RetryGap
-		}
-		failedInIt := w.IsFailure() && (s.timed || s.cause != w.Family && s.isStall()) && s.Touches(reach)
+		failedInIt := w.IsFailure() && (s.timed || s.cause != w.Family && s.isStall())
 		waitedInIt := w.During.MostlyIn(s.Interval) && slices.Contains(s.nodes, w.Waiter.Node)
 		isIn := failedInIt || waitedInIt && (s.condition != nil || s.cause != w.Family)
 		if overlap := reach.Within(s.Interval).Length(); isIn && (host == nil || overlap > most) {
@@ -183,8 +186,23 @@ func (p *controlPlane) findStall(w *evidence.Wait, part interval.Interval, is fu
 }
 
 func (p *controlPlane) newStall(cause spans.Cause, during interval.Interval) *openStall {
+	stall := p.reuseStall()
 	p.lastID++
-	stall := &openStall{Interval: during, id: p.lastID, cause: cause, isInExcerpt: p.options.IsExcerpt}
+	stall.Interval, stall.id, stall.cause, stall.isInExcerpt = during, p.lastID, cause, p.options.IsExcerpt
 	p.stalls = append(p.stalls, stall)
 	return stall
+}
+
+// reuseStall returns an empty stall, with the memory of one that has ended if there is one.
+func (d *Diagnoser) reuseStall() *openStall {
+	if len(d.spare) == 0 {
+		return new(openStall)
+	}
+	s := d.spare[len(d.spare)-1]
+	d.spare = d.spare[:len(d.spare)-1]
+	*s = openStall{
+		impact: s.emptied(), nodes: s.nodes[:0], episodes: s.episodes[:0], proved: s.proved[:0],
+		best: strongest{matches: s.best.matches[:0]},
+	}
+	return s
 }

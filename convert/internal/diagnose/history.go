@@ -12,27 +12,47 @@ import (
 )
 
 // These limit the lines about starts and stops that are kept. Past maxLifeLines, the older stops become final. New
-// lines cost a pass over all that are kept, so the limit falls to maxLifeLinesOnceCut after the first cut, or once the
-// passes have read maxRereadLines in all.
-const maxLifeLines, maxLifeLinesOnceCut, maxRereadLines = 4096, 128, 1 << 19
+// lines cost a pass over the recent ones, which in a crash loop are all. So once the passes have read maxRereadLines,
+// the older stops also become final whenever there are more than maxRecentLines.
+const maxLifeLines, maxRecentLines, maxRereadLines = 4096, 128, 1 << 19
 
 // A history is the stops and lost leases of a control plane. A stop grows as later lines tell of it,
-// so all are worked out again when such a line comes.
+// so the stops are worked out again when such a line comes.
 type history struct {
 	*lifecycle.History
-	lines  []*evidence.Fact
-	stops  []*lifecycle.Stop
-	stalls map[stopKey]StallID
-	// rereadLines counts the lines of every pass so far.
+	// all is what gets reported. recent lacks the lines that can no longer bear on a slice.
+	all, recent stopLines
+	// trimmed is how many lines recent had when it was last trimmed.
+	trimmed int
+	stalls  map[stopKey]StallID
+	// rereadLines counts the lines of every pass over recent so far.
 	rereadLines int
 	// reported is the time up to which stops have been reported, and settled the time up to which they are final.
 	reported, settled int64
 	final             []*Event
-	wasCut            bool
 	restarts          map[*record.Process]int
 	// published is the time up to which each condition caused by a stop has been published. Every exit in a crash loop
 	// makes a condition that starts with the loop, and the earlier part must not be reported again.
 	published map[stoppage]int64
+}
+
+// stopLines are lines about starts and stops, and the stops that they show once someone has asked.
+type stopLines struct {
+	lines    []*evidence.Fact
+	stops    []*lifecycle.Stop
+	upToDate bool
+}
+
+func (h *history) stopsOf(l *stopLines) []*lifecycle.Stop {
+	if !l.upToDate {
+		sortByEnd(l.lines)
+		l.stops, l.upToDate = h.Stops(l.lines), true
+	}
+	return l.stops
+}
+
+func sortByEnd(lines []*evidence.Fact) {
+	slices.SortStableFunc(lines, func(a, b *evidence.Fact) int { return cmp.Compare(a.End, b.End) })
 }
 
 // A stoppage is the cause and the place of a condition that a stop made.
@@ -52,31 +72,35 @@ func keyOf(stop *lifecycle.Stop) stopKey { return stopKey{stop.First, stop.Event
 
 func (p *controlPlane) extendHistory(facts []*evidence.Fact, around interval.Interval) {
 	h := &p.history
-	keepsFew := h.wasCut || h.rereadLines > maxRereadLines
-	if len(h.lines) > maxLifeLines || keepsFew && len(h.lines) > maxLifeLinesOnceCut {
-		h.wasCut = true
-		before, after := h.Cut(h.lines, around.Start)
-		h.settled, h.stops = around.Start, h.Stops(before)
+	if len(h.all.lines) > maxLifeLines || h.rereadLines > maxRereadLines && len(h.recent.lines) > maxRecentLines {
+		sortByEnd(h.all.lines)
+		before, after := h.Cut(h.all.lines, around.Start)
+		h.settled, h.all = around.Start, stopLines{lines: before}
 		h.final = p.takeHistory()
-		h.lines, h.stops = after, h.Stops(after)
+		h.all, h.recent, h.trimmed = stopLines{lines: after}, stopLines{lines: slices.Clone(after)}, 0
 	}
-	known := len(h.lines)
+	// Trimming costs a pass too, so it waits until the lines have doubled.
+	if len(h.recent.lines) > max(2*h.trimmed, maxRecentLines/4) {
+		h.recent = stopLines{lines: h.Recent(h.recent.lines, around.Start)}
+		h.trimmed = len(h.recent.lines)
+	}
 	for _, fact := range facts {
 		if lifecycle.Tells(fact.Kind) {
-			h.lines = append(h.lines, fact)
+			h.all = stopLines{lines: append(h.all.lines, fact)}
+			h.recent = stopLines{lines: append(h.recent.lines, fact)}
 		}
 	}
-	if len(h.lines) > known {
-		slices.SortStableFunc(h.lines, func(a, b *evidence.Fact) int { return cmp.Compare(a.End, b.End) })
-		h.stops = h.Stops(h.lines)
-		h.rereadLines += len(h.lines)
+	if !h.recent.upToDate {
+		h.rereadLines += len(h.recent.lines)
 	}
 }
+
+func (h *history) recentStops() []*lifecycle.Stop { return h.stopsOf(&h.recent) }
 
 // stopFacts returns what the stops in a stretch of time say of their processes.
 func (p *controlPlane) stopFacts(around interval.Interval) []*evidence.Fact {
 	var facts []*evidence.Fact
-	for _, stop := range p.history.stops {
+	for _, stop := range p.history.recentStops() {
 		if stop.Ending == lifecycle.Uncited || stop.Draining || !stop.Away.Touches(around) {
 			continue
 		}
@@ -121,8 +145,8 @@ func (p *controlPlane) stopFacts(around interval.Interval) []*evidence.Fact {
 // tieStops links each stop that began in a slice to the stall that caused it. Lost leases were placed as waits already,
 // and stallOf has their stalls.
 func (p *controlPlane) tieStops(slice interval.Interval, stallOf map[*evidence.Fact]*openStall) {
-	for _, stop := range p.history.stops {
-		if at := due(&stop.First.Citation); at < slice.Start || at >= slice.End || stop.Ending == lifecycle.Uncited {
+	for _, stop := range p.history.recentStops() {
+		if !isDueIn(slice, stop.First) || stop.Ending == lifecycle.Uncited {
 			continue
 		}
 		var own *openStall
@@ -143,7 +167,7 @@ func (p *controlPlane) tieStops(slice interval.Interval, stallOf map[*evidence.F
 func (p *controlPlane) takeHistory() []*Event {
 	h := &p.history
 	events := h.final
-	for _, whole := range h.stops {
+	for _, whole := range h.stopsOf(&h.all) {
 		stop := whole.Part(h.reported, h.settled)
 		if stop == nil {
 			continue

@@ -4,116 +4,171 @@ import (
 	"slices"
 	"time"
 
+	"github.com/retrospan/retrospan/convert/internal/advice"
+	"github.com/retrospan/retrospan/convert/internal/cluster"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
+	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/spill"
+	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// A PackedStall is a stall whose details are encoded, possibly on disk, since a large bundle has tens of thousands.
-// Only the fields that are needed for sorting, or are set later, stay in memory.
-type PackedStall struct {
-	ID          StallID
-	Planned     bool
-	HasEvidence bool
-	Cause       spans.Cause
-	Condition   int
+// A Stall is a [spans.Stall] with references to the traces of its requests and its evidence.
+type Stall struct {
+	spans.Stall
+	// Slow are its requests, slowest first.
+	Slow []evidence.Ref
+	// Cited has an entry for each line of Evidence.
+	Cited []Cited
 	// Cost are the events that are tied to it, in order of time.
 	Cost []*Event
-
-	period
-	rest spill.Slice[byte]
 }
 
-// A PackedCondition is a condition whose details are encoded, like those of a [PackedStall].
-type PackedCondition struct {
+// A Condition is a [spans.Condition] with references to the traces of its evidence.
+type Condition struct {
+	spans.Condition
+	// Cited has an entry for each line of Evidence.
+	Cited []Cited
+	// LatestPart is shared by all parts of a long condition. The caller stores in it the link to the last part sent.
+	LatestPart *spans.Link
+}
+
+// packed is what stays in memory of both a stall and a condition. A large bundle has tens of thousands, and few are
+// ever read. So their details are encoded, possibly on disk, and are sorted and put into words only on demand.
+type packed struct {
 	Cause   spans.Cause
 	Planned bool
 
-	period
+	confidence uint8 // an index into confidenceCodes
+	failures   int32
+	during     interval.Interval
+	// atFault is set if the fault is known to be in one process or, for a stall, on the node of that process.
+	atFault *record.Process
+	details spill.Slice[byte]
+}
+
+// During is zero for lines that have no date.
+func (p *packed) During() interval.Interval { return p.during }
+
+// Start is zero for lines that have no date.
+func (p *packed) Start() time.Time { return evidence.Instant(p.during.Start) }
+
+// End is zero for lines that have no date.
+func (p *packed) End() time.Time { return evidence.Instant(p.during.End) }
+
+// A PackedStall is a stall without its details. See [Packer.UnpackStall].
+type PackedStall struct {
+	packed
+	Condition   int
+	HasEvidence bool
+	// Cost are the events that are tied to it, in order of time.
+	Cost []*Event
+
+	id       StallID
+	requests int32
+	leaders  []spans.Lease
+}
+
+// Brief returns what totals need of the stall. Of its lists it has only the leases of leaders, which the caller must
+// not change, and the node at fault if there is just one. It has no Reason or Culprit.
+func (s *PackedStall) Brief() spans.Stall {
+	stall := spans.Stall{
+		Start: s.Start(), End: s.End(), Cause: s.Cause, Confidence: confidenceCodes[s.confidence], Planned: s.Planned,
+		Condition: s.Condition, Requests: int(s.requests), Failed: int(s.failures), Leases: s.leaders,
+	}
+	if s.atFault != nil {
+		stall.AtFault, stall.Nodes = true, []string{s.atFault.Node}
+	}
+	return stall
+}
+
+// A PackedCondition is a condition without its details. See [Packer.UnpackCondition].
+type PackedCondition struct {
+	packed
+	standing   bool
 	latestPart *spans.Link
 	stalls     []*PackedStall
 	oom        *oomLine
-	rest       spill.Slice[byte]
 }
 
-// A period is a start and an end, in a third of the memory of two [time.Time].
-type period struct{ start, end int64 }
+// Brief returns the condition without its Reason, Culprit, Evidence and Advice.
+func (c *PackedCondition) Brief() spans.Condition {
+	condition := spans.Condition{
+		Start: c.Start(), End: c.End(), Cause: c.Cause, Confidence: confidenceCodes[c.confidence], Planned: c.Planned,
+		Standing: c.standing, Failures: int(c.failures),
+	}
+	if c.atFault != nil {
+		condition.Node, condition.Service = c.atFault.Node, c.atFault.Service
+	}
+	return condition
+}
 
-func newPeriod(start, end time.Time) period { return period{nanos(start), nanos(end)} }
+// details are the part of a stall or a condition that is encoded.
+type details struct {
+	// lines are the evidence. The first fills in the blanks of says, which gives the reason.
+	lines []evidence.Fact
+	says  string
+	// adviseOn is the cause to advise on, known what to tell of it, and missing the logs to ask for.
+	adviseOn spans.Cause
+	known    advice.Case
+	missing  advice.Missing
+	impact
+}
 
-// Start is zero for lines that have no date.
-func (p period) Start() time.Time { return evidence.Instant(p.start) }
-
-// End is zero for lines that have no date.
-func (p period) End() time.Time { return evidence.Instant(p.end) }
-
-func (p period) duration() time.Duration { return p.End().Sub(p.Start()) }
-
-// A Packer encodes stalls and conditions, and decodes them again. Once all are encoded, it is safe for concurrent use.
+// A Packer encodes details, and decodes them again. Once all are encoded, it is safe for concurrent use.
 type Packer struct {
-	file *spill.File
-	// processes are those that any evidence names. A file cannot hold their pointers.
-	processes []*spans.Process
-	indexes   map[*spans.Process]int
+	model *cluster.Model
+	given advice.Given
+	file  *spill.File
+	// Bytes cannot hold a pointer, so they hold its index here.
+	processes pointers[record.Process]
+	sources   pointers[record.Source]
 	// written is what the codec has written so far. Its memory is used again.
 	written []byte
 }
 
-func (p *Packer) packStall(stall *Stall) *PackedStall {
-	c := codec{Packer: p}
+func (p *Packer) pack(d *details) spill.Slice[byte] {
 	p.written = p.written[:0]
-	c.stall(stall)
-	return &PackedStall{
-		ID: stall.ID, Planned: stall.Planned, HasEvidence: len(stall.Evidence) > 0, Cause: stall.Cause,
-		Condition: stall.Condition, Cost: stall.Cost,
-		period: newPeriod(stall.Start, stall.End), rest: spill.Put(p.file, slices.Clone(p.written)),
+	(&codec{Packer: p}).details(d)
+	return spill.Put(p.file, p.written)
+}
+
+func (p *Packer) unpack(encoded spill.Slice[byte]) (*details, error) {
+	bytes, err := encoded.Get()
+	if err != nil {
+		return nil, err
 	}
+	d := &details{known: advice.Case{Cluster: p.model}}
+	(&codec{Packer: p, isReading: true, unread: string(bytes)}).details(d)
+	return d, nil
 }
 
 // UnpackStall returns the whole stall, which the caller owns. It fails only if the disk does.
 func (p *Packer) UnpackStall(packed *PackedStall) (*Stall, error) {
-	bytes, err := packed.rest.Get()
+	d, err := p.unpack(packed.details)
 	if err != nil {
 		return nil, err
 	}
-	stall := &Stall{ID: packed.ID, Cost: packed.Cost, Stall: spans.Stall{
-		Start: packed.Start(), End: packed.End(),
-		Cause: packed.Cause, Condition: packed.Condition, Planned: packed.Planned,
-	}}
-	c := codec{Packer: p, unread: bytes, isReading: true}
-	c.stall(stall)
-	return stall, nil
-}
-
-func (p *Packer) packCondition(condition *Condition, stalls []*PackedStall) *PackedCondition {
-	c := codec{Packer: p}
-	p.written = p.written[:0]
-	c.condition(condition)
-	return &PackedCondition{
-		Cause: condition.Cause, Planned: condition.Planned, period: newPeriod(condition.Start, condition.End),
-		latestPart: condition.LatestPart, stalls: stalls, oom: oomLineOf(condition),
-		rest: spill.Put(p.file, slices.Clone(p.written)),
+	s := &Stall{Stall: packed.Brief(), Cost: packed.Cost}
+	d.describe(s)
+	s.Reason, s.Culprit, s.Candidates = d.reason(), d.known.Culprit, d.known.Candidates
+	s.Evidence, s.Cited = d.cite()
+	s.Advice = p.given.AskForLogs(d.adviseOn, d.missing, advice.For(d.adviseOn, d.known))
+	s.Nodes = nodesOf(d.known.AtFault)
+	if s.AtFault = len(s.Nodes) > 0; !s.AtFault {
+		s.Nodes = slices.Clone(s.Waited)
 	}
+	return s, nil
 }
 
 // UnpackCondition returns the whole condition, which the caller owns. It fails only if the disk does.
 func (p *Packer) UnpackCondition(packed *PackedCondition) (*Condition, error) {
-	bytes, err := packed.rest.Get()
+	d, err := p.unpack(packed.details)
 	if err != nil {
 		return nil, err
 	}
-	condition := &Condition{LatestPart: packed.latestPart, Condition: spans.Condition{
-		Cause: packed.Cause, Planned: packed.Planned, Start: packed.Start(), End: packed.End(),
-	}}
-	c := codec{Packer: p, unread: bytes, isReading: true}
-	c.condition(condition)
-	return condition, nil
-}
-
-// nanos is the inverse of [evidence.Instant].
-func nanos(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixNano()
+	c := &Condition{Condition: packed.Brief(), LatestPart: packed.latestPart}
+	c.Reason, c.Culprit, c.Advice = d.reason(), d.known.Culprit, advice.For(d.adviseOn, d.known)
+	c.Evidence, c.Cited = d.cite()
+	return c, nil
 }

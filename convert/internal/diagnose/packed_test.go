@@ -1,15 +1,19 @@
 package diagnose
 
 import (
+	"fmt"
 	"reflect"
 	"testing"
 	"time"
 
+	"github.com/retrospan/retrospan/convert/internal/advice"
+	"github.com/retrospan/retrospan/convert/internal/evidence"
+	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/spill"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// fill gives every field a value of its own, so that the tests notice a new field that the codec lacks.
+// fill gives every field a value of its own, so that the test notices a new field that the codec lacks.
 func fill(value reflect.Value, next *int64) {
 	*next++
 	switch value.Kind() {
@@ -24,10 +28,6 @@ func fill(value reflect.Value, next *int64) {
 		fill(value.Index(0), next)
 		fill(value.Index(1), next)
 	case reflect.Struct:
-		if value.Type() == reflect.TypeFor[time.Time]() {
-			value.Set(reflect.ValueOf(time.Unix(*next, *next).UTC()))
-			return
-		}
 		for _, field := range value.Fields() {
 			fill(field, next)
 		}
@@ -38,33 +38,54 @@ func fill(value reflect.Value, next *int64) {
 	}
 }
 
-func filled[T any]() *T {
-	value := new(T)
-	fill(reflect.ValueOf(value).Elem(), new(int64))
+func filled[T any](seed int64) (value T) {
+	fill(reflect.ValueOf(&value).Elem(), &seed)
 	return value
 }
 
-func packerOnDisk(t *testing.T) *Packer {
+func TestDetailsComeBackWhole(t *testing.T) {
 	file := spill.New(0)
 	t.Cleanup(file.Close)
-	return &Packer{file: file, indexes: map[*spans.Process]int{}}
-}
+	process := new(record.Process)
+	want := &details{
+		lines: []evidence.Fact{{
+			Citation: filled[evidence.Citation](0), About: process,
+			Reason: record.Refused, Failure: "failure", Subject: "subject", Value: -7,
+		}},
+		says: "says", adviseOn: spans.CauseDNS, known: filled[advice.Case](20), missing: filled[advice.Missing](40),
+		impact: impact{slow: []slowRequest{{-3, 1 << 30}, {4, 0}}, waiters: []*record.Process{process}},
+	}
+	want.known.Cluster = nil
+	*want.clients.at("client"), *want.resources.at("resource") = 5, 6
+	want.leases.entries = []entry[lease]{{value: lease{Lease: filled[spans.Lease](60)}}}
 
-func TestStallComesBackWhole(t *testing.T) {
-	packer, stall := packerOnDisk(t), filled[Stall]()
-	got, err := packer.UnpackStall(packer.packStall(stall))
-	if want := filled[Stall](); err != nil || !reflect.DeepEqual(got, want) {
+	packer := &Packer{file: file}
+	encoded := packer.pack(want)
+	packer.pack(&details{says: string(make([]byte, 1<<17))}) // moves the first ones to the disk
+	got, err := packer.unpack(encoded)
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v and %v, want %+v", got, err, want)
 	}
-	if got.Evidence[1].Process != stall.Evidence[1].Process {
-		t.Error("the evidence names a copy of its process")
+	if got.waiters[0] != process || got.lines[0].Source != want.lines[0].Source {
+		t.Error("the details name a copy of a process or a source")
 	}
 }
 
-func TestConditionComesBackWhole(t *testing.T) {
-	packer := packerOnDisk(t)
-	got, err := packer.UnpackCondition(packer.packCondition(filled[Condition](), nil))
-	if want := filled[Condition](); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v and %v, want %+v", got, err, want)
+func TestCountsOfFewAndOfManyNames(t *testing.T) {
+	var clients byName[int]
+	for _, names := range []int{100, 3, 40} {
+		clients = clients.emptied()
+		for round := range names {
+			for i := range round + 1 {
+				*clients.at(fmt.Sprint("client-", i))++
+			}
+		}
+		got := counts(clients)
+		for i := range names {
+			want := spans.Count{Name: fmt.Sprint("client-", i), Requests: names - i}
+			if len(got) != names || got[i] != want {
+				t.Fatalf("of %d names: got %v", names, got)
+			}
+		}
 	}
 }

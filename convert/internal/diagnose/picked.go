@@ -13,12 +13,12 @@ import (
 // Someone who pastes a few lines has picked them for what they show. So where they show nothing worse, a sign
 // that a whole log would have to repeat is the answer. It explains no wait, and outranks nothing.
 
-// noteSigns gathers, for each cause, the facts of a scene that could make a condition by themselves.
-func (p *controlPlane) noteSigns(scene *evidence.Scene) {
-	p.sawFatal = p.sawFatal || len(scene.Of(record.Fatal)) > 0
+// noteSigns gathers, for each cause, the facts of a frame that could make a condition by themselves.
+func (p *controlPlane) noteSigns(frame *evidence.Timeframe) {
+	p.sawFatal = p.sawFatal || len(frame.Of(record.Fatal)) > 0
 	for i := range rules {
 		r := &rules[i]
-		for _, m := range r.match(scene, func(c *clue) bool { return c.alone != never || c.is == closes }) {
+		for _, m := range r.match(frame, func(c *clue) bool { return c.alone != never || c.is == closes }) {
 			at := slices.IndexFunc(p.signs, func(c *condition) bool { return c.rule == r && c.scope == m.scope })
 			if at < 0 && m.clue.is != closes {
 				at = len(p.signs)
@@ -47,7 +47,7 @@ func (p *controlPlane) publishSign() {
 	})
 	lostLease := func(s *lifecycle.Stop) bool { return s.Event.Kind == spans.EventLeaderLost }
 	if len(signs) == 0 || len(p.settled.Stalls)+len(p.settled.Conditions) > 0 ||
-		slices.ContainsFunc(p.history.stops, lostLease) {
+		slices.ContainsFunc(p.history.stopsOf(&p.history.all), lostLease) {
 		return
 	}
 	sign := slices.MaxFunc(signs, func(a, b *condition) int { return len(a.best.matches) - len(b.best.matches) })

@@ -18,11 +18,8 @@ type controlPlane struct {
 	waits queue[*evidence.Wait]
 	work  queue[*evidence.Work]
 	facts queue[*evidence.Fact]
-	// undecided are the waits, and unreported the facts, that no slice has dealt with yet.
-	undecided  []*evidence.Wait
-	unreported []*evidence.Fact
-	// foreseen is nil unless the logs are live. See [Diagnoser.Foresee].
-	foreseen *evidence.Batch
+	// foreseen is empty unless the logs are live. See [Diagnoser.Foresee].
+	foreseen evidence.Batch
 	// decided is the end of the last slice.
 	decided int64
 
@@ -47,65 +44,11 @@ func newControlPlane(d *Diagnoser, anchor *record.Process) *controlPlane {
 	}
 }
 
-// A queue holds what has been added, and is not yet too old to bear on a slice.
-type queue[T evidence.Cited] struct {
-	// near is in order of start. ahead has not been part of a scene yet.
-	near, ahead []T
-}
-
-// slide moves the queue on to an interval: near drops what ended before it, and gains what starts before its end. It
-// returns the items that were gained.
-func (q *queue[T]) slide(to interval.Interval) []T {
-	q.near = slices.DeleteFunc(q.near, func(item T) bool { return item.Cite().End < to.Start })
-	var entered []T
-	entered, q.ahead = split(q.ahead, func(item T) bool { return item.Cite().Start < to.End })
-	evidence.Sort(entered)
-	q.near = append(q.near, entered...)
-	evidence.Sort(q.near)
-	return entered
-}
-
-// with returns the items of near, plus those of ahead and of more that start before an instant, in order of start.
-func (q *queue[T]) with(more []T, before int64) []T {
-	all := slices.Clone(q.near)
-	for _, later := range [...][]T{q.ahead, more} {
-		for _, item := range later {
-			if item.Cite().Start < before {
-				all = append(all, item)
-			}
-		}
-	}
-	evidence.Sort(all)
-	return all
-}
-
-// split moves the items that pass a test to a list of their own.
-func split[T any](items []T, passes func(T) bool) (passed, rest []T) {
-	rest = slices.DeleteFunc(items, func(item T) bool {
-		if !passes(item) {
-			return false
-		}
-		passed = append(passed, item)
-		return true
-	})
-	return passed, rest
-}
-
-// due returns the time that decides which slice handles a record: its end, when it was logged. For a very long record
-// it is earlier, so that the record's trace is not held back.
-func due(c *evidence.Citation) int64 { return min(c.End, c.Start+evidence.LookBack) }
-
 // advance decides each slice whose facts are all known. Slices lie on a fixed grid, and empty ones are skipped.
 func (p *controlPlane) advance(until int64) {
 	pace := p.options.Pace
 	for {
-		next := int64(math.MaxInt64)
-		for _, wait := range p.undecided {
-			next = min(next, due(&wait.Citation))
-		}
-		for _, fact := range p.unreported {
-			next = min(next, due(&fact.Citation))
-		}
+		next := min(p.waits.nextDue(), p.facts.nextDue())
 		start := max(next-next%pace.Slice, p.decided)
 		if start > until-pace.Slice-pace.LookAhead {
 			break
@@ -123,38 +66,33 @@ func (p *controlPlane) decide(slice interval.Interval) {
 	p.state.Learn(entered)
 	p.extendHistory(entered.Facts, around)
 	known := evidence.Batch{Waits: p.waits.near, Work: p.work.near, Facts: p.facts.near}
-	if p.foreseen != nil {
+	if p.isLive {
 		until := slice.End + evidence.RetryGap // a backlog may reach hours further
 		known.Waits, known.Work = p.waits.with(p.foreseen.Waits, until), p.work.with(p.foreseen.Work, until)
 		known.Facts = p.facts.with(p.foreseen.Facts, until)
 	}
 	known.Facts = slices.Concat(known.Facts, p.stopFacts(around))
 	evidence.Sort(known.Facts)
-	scene := p.state.Examine(known)
+	frame := &p.frame
+	frame.Examine(p.state, known)
 
-	var waits []*evidence.Wait
-	var lines []*evidence.Fact
-	waits, p.undecided = split(p.undecided, func(w *evidence.Wait) bool { return due(&w.Citation) < slice.End })
-	lines, p.unreported = split(p.unreported, func(f *evidence.Fact) bool { return due(&f.Citation) < slice.End })
-	evidence.Sort(waits)
-	evidence.Sort(lines)
-	for _, loss := range scene.Of(evidence.LeaseLost) {
-		if at := due(&loss.Citation); at >= slice.Start && at < slice.End {
+	waits, lines := p.waits.takeDue(entered.Waits, slice.End), p.facts.takeDue(entered.Facts, slice.End)
+	for _, loss := range frame.Of(evidence.LeaseLost) {
+		if isDueIn(slice, loss) {
 			lines = append(lines, loss)
 		}
 	}
-
 	if p.options.IsFewLines {
-		p.noteSigns(scene)
+		p.noteSigns(frame)
 	}
-	episodes := fold(scene)
+	episodes := fold(frame)
 	p.extendConditions(episodes, slice)
-	for _, wait := range scene.WaitsShownBy(lines) {
+	for _, wait := range frame.WaitsShownBy(lines) {
 		wait.Hidden = !p.options.Keep(&wait.Waiter.Process, wait.During)
 		waits = append(waits, wait)
 	}
-	stallOf := p.gather(scene, episodes, waits)
-	p.report(scene, lines, stallOf)
+	stallOf := p.gather(frame, episodes, waits)
+	p.report(frame, lines, stallOf)
 	p.tieStops(slice, stallOf)
 	p.decided = slice.End
 }
@@ -163,15 +101,18 @@ func (p *controlPlane) decide(slice interval.Interval) {
 func (p *controlPlane) settle(now int64) {
 	before := now - p.options.Pace.Linger
 	var stalls []*openStall
-	stalls, p.stalls = split(p.stalls, func(s *openStall) bool {
+	stalls, p.stalls = split(nil, p.stalls, func(s *openStall) bool {
 		longest := p.options.Pace.Longest
 		return s.End+s.gap() < before && !p.mayGrow(s) || longest > 0 && s.Length() >= longest
 	})
 	for _, stall := range stalls {
-		p.closeStall(stall)
+		if stall.isStall() {
+			p.closeStall(stall)
+		}
 	}
+	p.spare = append(p.spare, stalls...)
 	var conditions []*condition
-	conditions, p.conditions = split(p.conditions, func(c *condition) bool {
+	conditions, p.conditions = split(nil, p.conditions, func(c *condition) bool {
 		isItsStall := func(s *openStall) bool { return s.condition == c }
 		return c.End+c.gap < before && !slices.ContainsFunc(p.stalls, isItsStall)
 	})
@@ -184,9 +125,12 @@ func (p *controlPlane) settle(now int64) {
 
 // mayGrow reports whether a request that was waiting during a stall is known, and has not been decided.
 func (p *controlPlane) mayGrow(s *openStall) bool {
+	if !p.isLive {
+		return false
+	}
 	waitedThen := func(w *evidence.Wait) bool { return w.Request && w.During.Touches(s.Widened(evidence.Pause)) }
-	return p.foreseen != nil &&
-		(slices.ContainsFunc(p.undecided, waitedThen) || slices.ContainsFunc(p.foreseen.Waits, waitedThen))
+	anyWaitedThen := func(waits []*evidence.Wait) bool { return slices.ContainsFunc(waits, waitedThen) }
+	return anyWaitedThen(p.waits.undecided) || anyWaitedThen(p.waits.ahead) || anyWaitedThen(p.foreseen.Waits)
 }
 
 // take moves what is settled to a diagnosis.

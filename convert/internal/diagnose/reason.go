@@ -26,14 +26,13 @@ type strongest struct {
 
 func (s *strongest) add(m match) {
 	s.culprit = cmp.Or(s.culprit, m.Culprit)
-	isBetter := func(than match) bool {
-		return cmp.Or(cmp.Compare(m.clue.is, than.clue.is), cmp.Compare(m.weight(), than.weight())) > 0
-	}
+	is, weight := m.clue.is, m.weight()
+	isBetter := func(than match) bool { return is > than.clue.is || is == than.clue.is && weight > than.weight() }
 	at := slices.IndexFunc(s.matches, isBetter)
 	if at < 0 {
 		at = len(s.matches)
 	}
-	isSameLine := func(other match) bool { return other.Source.File == m.Source.File && other.Line == m.Line }
+	isSameLine := func(other match) bool { return other.Line == m.Line && other.Source.File == m.Source.File }
 	if at == maxEvidence || slices.ContainsFunc(s.matches[:at], isSameLine) {
 		return
 	}
@@ -43,18 +42,17 @@ func (s *strongest) add(m match) {
 
 func (s *strongest) first() match { return s.matches[0] }
 
-func (s *strongest) clone() strongest { return strongest{slices.Clone(s.matches), s.culprit} }
-
 // Cited is the trace of a cited line, or [evidence.NoRef], and what the line's error proves.
 type Cited struct {
 	Ref    evidence.Ref
 	Reason record.Reason
 }
 
-func (s *strongest) cite() (lines []spans.Evidence, cited []Cited) {
-	lines = slices.Grow(lines, len(s.matches))
-	for _, m := range s.matches {
-		lines, cited = append(lines, m.Public()), append(cited, Cited{m.Ref, m.Reason})
+func (d *details) cite() ([]spans.Evidence, []Cited) {
+	lines, cited := make([]spans.Evidence, len(d.lines)), make([]Cited, len(d.lines))
+	for i := range d.lines {
+		line := &d.lines[i]
+		lines[i], cited[i] = line.Public(), Cited{line.Ref, line.Reason}
 	}
 	return lines, cited
 }
@@ -69,37 +67,39 @@ func (m match) confidence() spans.Confidence {
 	return spans.Likely
 }
 
-// reason fills in the clue's sentence.
-func (m match) reason() string {
+// reason fills in the blanks of the sentence.
+func (d *details) reason() string {
 	var text strings.Builder
-	for rest := m.clue.says; rest != ""; {
+	for rest := d.says; rest != ""; {
 		words, after, _ := strings.Cut(rest, "{")
 		blank, after, _ := strings.Cut(after, "}")
-		text.WriteString(words + m.fill(blank))
+		text.WriteString(words + textOf(blank, &d.lines[0]))
 		rest = after
 	}
 	return strings.Join(strings.Fields(text.String()), " ")
 }
 
-func (m match) fill(blank string) string {
+func textOf(blank string, f *evidence.Fact) string {
 	switch blank {
 	case "length":
-		return duration(m.Length())
+		return duration(f.Length())
 	case "time":
-		return duration(m.Value)
+		return duration(f.Value)
 	case "number":
-		return plain.Number(int(m.Value))
+		return plain.Number(int(f.Value))
 	case "subject":
-		return m.Subject
+		return f.Subject
 	case "detail":
-		return plain.Head(m.Failure, longestDetail)
+		return plain.Head(f.Failure, longestDetail)
+	case "error":
+		return cmp.Or(f.Failure, f.Title)
 	case "about":
-		return m.About.Service
+		return f.About.Service
 	case "writer":
-		if m.Process().Part == record.UnknownPart {
+		if f.Process().Part == record.UnknownPart {
 			return "a process"
 		}
-		return m.Process().Service
+		return f.Process().Service
 	default:
 		return ""
 	}

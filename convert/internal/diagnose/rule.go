@@ -45,7 +45,7 @@ type clue struct {
 	is     strength
 	in     location
 	// says is the sentence that users see as the reason. It may hold {length} of the cited line, and the fact's {time},
-	// {number}, {subject}, {detail}, {about} and {writer}.
+	// {number}, {subject}, {detail}, {error}, {about} and {writer}.
 	says string
 	// lookAlikes replaces the rule's, if it is set.
 	lookAlikes []spans.Cause
@@ -118,7 +118,7 @@ const (
 )
 
 // locate returns the scope of a fact, and whether the clue applies there.
-func (c *clue) locate(scene *evidence.Scene, fact *evidence.Fact) (_ scope, applies bool) {
+func (c *clue) locate(frame *evidence.Timeframe, fact *evidence.Fact) (_ scope, applies bool) {
 	about := fact.About
 	if !fact.IsInferred() {
 		about = fact.Process()
@@ -129,12 +129,12 @@ func (c *clue) locate(scene *evidence.Scene, fact *evidence.Fact) (_ scope, appl
 	case apiserver:
 		return scope{process: about}, about != nil && about.Component != record.Etcd
 	case peer:
-		if known := scene.Member(fact.Peer); known != nil {
+		if known := frame.Member(fact.Peer); known != nil {
 			return scope{process: known}, true
 		}
 		return scope{name: fact.Peer}, true
 	case memberOnNode:
-		return scope{process: scene.MemberOn(fact.Process().Node)}, scene.MayHostMember(fact.Process().Node)
+		return scope{process: frame.MemberOn(fact.Process().Node)}, frame.MayHostMember(fact.Process().Node)
 	case subject:
 		return scope{name: fact.Subject}, true
 	case everywhere:

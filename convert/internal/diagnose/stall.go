@@ -1,27 +1,13 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
-
-// A Stall is a [spans.Stall] with references to the traces of its requests and its evidence.
-type Stall struct {
-	spans.Stall
-	ID StallID
-	// Slow are its requests, slowest first.
-	Slow []evidence.Ref
-	// Cited has an entry for each line of Evidence.
-	Cited []Cited
-	// Cost are the events that are tied to it, in order of time.
-	Cost []*Event
-}
 
 // An openStall is waits that follow each other closely, while more may follow.
 type openStall struct {
@@ -51,18 +37,10 @@ type openStall struct {
 	timeouts   int
 	hasFailure bool
 
-	slow               []slowRequest
-	failed             int
-	waiters            []*record.Process
-	clients, resources map[string]int
-	leases             leases
+	impact
+	failed int32
 	// isInExcerpt is set if the input fits in a bug report.
 	isInExcerpt bool
-}
-
-type slowRequest struct {
-	ref          evidence.Ref
-	milliseconds int32
 }
 
 // gap is how long after its end the stall may still go on.
@@ -83,9 +61,7 @@ func (s *openStall) add(w *evidence.Wait, part interval.Interval) {
 		return
 	}
 	s.Interval = interval.Hull(s.Interval, part)
-	if !slices.Contains(s.nodes, w.Waiter.Node) {
-		s.nodes = append(s.nodes, w.Waiter.Node)
-	}
+	s.nodes = addNew(s.nodes, w.Waiter.Node)
 	s.hasRequests = s.hasRequests || w.Request
 	if w.Hidden {
 		return
@@ -96,27 +72,14 @@ func (s *openStall) add(w *evidence.Wait, part interval.Interval) {
 	s.shown = interval.Hull(s.shown, part)
 	switch {
 	case w.Request:
-		s.addRequest(w)
+		s.impact.add(w)
+		if w.Failed {
+			s.failed++
+		}
 	case w.IsFailure() && w.IsTimeout():
 		s.timeouts++
 	case w.IsFailure():
 		s.hasFailure = true
-	}
-}
-
-func (s *openStall) addRequest(w *evidence.Wait) {
-	if s.slow == nil {
-		s.clients, s.resources, s.leases = map[string]int{}, map[string]int{}, leases{}
-	}
-	s.slow = append(s.slow, slowRequest{w.Ref, int32(w.Whole.Length() / record.Millisecond)})
-	if w.Failed {
-		s.failed++
-	}
-	s.clients[w.Client]++
-	s.resources[w.Target.Resource]++
-	s.leases.add(w)
-	if !slices.Contains(s.waiters, w.Waiter) {
-		s.waiters = append(s.waiters, w.Waiter)
 	}
 }
 
@@ -132,13 +95,13 @@ func (s *openStall) addEvidence() {
 		s.proved = interval.Union(append(s.proved, e.cover[proves]...))
 	}
 	if len(s.episodes) > 0 && len(s.best.matches) == 0 {
-		s.best = s.condition.best.clone()
+		s.best = strongest{append(s.best.matches, s.condition.best.matches...), s.condition.best.culprit}
 	}
-	s.episodes = nil
+	s.episodes = s.episodes[:0]
 }
 
 // findingOf returns the finding of one of the stall's waits. The stall may be nil.
-func (s *openStall) findingOf(v verdict) Finding {
+func (s *openStall) findingOf(v *verdict) Finding {
 	if s == nil {
 		return newFinding(v.Family, v.Confidence, 0)
 	}
@@ -147,7 +110,7 @@ func (s *openStall) findingOf(v verdict) Finding {
 		id = s.id
 	}
 	switch {
-	case !v.sure || s.cause == v.Family.Family() && v.best == nil:
+	case !v.sure || v.best == nil && s.cause == v.Family.Family():
 		return newFinding(v.Family, v.Confidence, id)
 	case v.best != nil:
 		return newFinding(s.cause, v.best.confidenceIn(v.During), id)
@@ -174,66 +137,71 @@ func (s *openStall) isStall() bool {
 	}
 }
 
+// closeStall packs a stall that has ended.
 func (p *controlPlane) closeStall(s *openStall) {
-	if !s.isStall() {
-		return
-	}
-	slices.SortStableFunc(s.slow, func(a, b slowRequest) int { return cmp.Compare(b.milliseconds, a.milliseconds) })
-	out := &Stall{ID: s.id, Slow: make([]evidence.Ref, len(s.slow)), Stall: spans.Stall{
-		Start: evidence.Instant(s.shown.Start), End: evidence.Instant(s.shown.End), Cause: s.cause,
-		Condition: spans.NoCondition, Requests: len(s.slow), Failed: s.failed, Waited: nodesOf(s.waiters),
-		Clients: counts(s.clients), Resources: counts(s.resources), Leases: s.leases.worstFirst(p.model),
-	}}
-	for i, request := range s.slow {
-		out.Slow[i] = request.ref
-	}
+	out := &PackedStall{Condition: spans.NoCondition, id: s.id, requests: int32(len(s.slow))}
+	out.Cause, out.during, out.failures = s.cause, s.shown, s.failed
+	var d *details
+	var confidence spans.Confidence
 	if s.condition != nil {
-		p.explain(s, out)
+		d, confidence = p.explain(s)
+		s.condition.stalls = append(s.condition.stalls, out)
 	} else {
-		p.leaveOpen(s, out)
+		d, out.Cause, confidence = p.leaveOpen(s)
 	}
-	out.AtFault = len(out.Nodes) > 0
-	if !out.AtFault {
-		out.Nodes = out.Waited
-	}
-	packed := p.packer.packStall(out)
-	p.settled.Stalls = append(p.settled.Stalls, packed)
-	if s.condition != nil {
-		s.condition.stalls = append(s.condition.stalls, packed)
-	}
-}
-
-// explain gives a stall what its condition's facts show of that time.
-func (p *controlPlane) explain(s *openStall, out *Stall) {
-	c := s.condition
-	out.Reason, out.Culprit, out.Nodes = s.best.first().reason(), s.best.culprit, nodesOf(c.atFault())
-	out.Evidence, out.Cited = s.best.cite()
-	out.Confidence = s.best.first().confidence()
-	if s.timed && evidence.Share(s.proved, s.Interval) < evidence.LeastCover {
-		out.Confidence = spans.Likely
-	}
-	if out.Confidence != spans.Observed {
-		lookAlikes := s.best.first().clue.lookAlikes
-		if lookAlikes == nil {
-			lookAlikes = c.rule.lookAlikes
-		}
-		out.Candidates = distinct(slices.Concat(causes{s.cause}, s.rivals, lookAlikes))
-		out.Candidates = slices.DeleteFunc(out.Candidates, func(c spans.Cause) bool { return c == spans.CauseEtcd })
-	}
-	if len(out.Candidates) == 1 {
-		out.Candidates = nil
-	}
-	p.adviseOn(s, out, p.caseOf(c, s.best))
-}
-
-func distinct(causes []spans.Cause) []spans.Cause {
-	var kept []spans.Cause
-	for _, cause := range causes {
-		if !slices.Contains(kept, cause) {
-			kept = append(kept, cause)
+	for i := range s.leases.entries {
+		if l := &s.leases.entries[i].value; l.Election {
+			l.Deadline, _ = p.model.RenewDeadline(l.waiter, l.Name)
 		}
 	}
-	return kept
+	out.HasEvidence = len(d.lines) > 0
+	d.missing, d.impact = p.missingLogs(s, confidence), s.impact
+	out.leaders = s.worstLeases(func(l *lease) bool { return l.Election })
+	out.confidence, out.atFault, out.details = confidenceCode(confidence), onOneNode(d.known.AtFault), p.packer.pack(d)
+	p.settled.Stalls = append(p.settled.Stalls, out)
+}
+
+// explain returns what the facts of a stall's condition show of that time.
+func (p *controlPlane) explain(s *openStall) (*details, spans.Confidence) {
+	d, best := p.detailsOf(s.condition, s.best), s.best.first()
+	isProved := !s.timed || evidence.Coverage(s.proved, s.Interval) >= evidence.LeastCover
+	if best.confidence() == spans.Observed && isProved {
+		return d, spans.Observed
+	}
+	lookAlikes := best.clue.lookAlikes
+	if lookAlikes == nil {
+		lookAlikes = s.condition.rule.lookAlikes
+	}
+	open := addNew(addNew(causes{s.cause}, s.rivals...), lookAlikes...)
+	open = slices.DeleteFunc(open, func(c spans.Cause) bool { return c == spans.CauseEtcd })
+	if len(open) != 1 {
+		d.known.Candidates = open
+	}
+	return d, spans.Likely
+}
+
+// addNew appends each of some items that a list does not have yet.
+func addNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// onOneNode returns one of some processes if all that have a node have the same one, and else nil.
+func onOneNode(processes []*record.Process) (found *record.Process) {
+	for _, process := range processes {
+		switch {
+		case process.Node == "":
+		case found != nil && found.Node != process.Node:
+			return nil
+		default:
+			found = process
+		}
+	}
+	return found
 }
 
 // nodesOf returns the nodes of processes, each once and in order.
@@ -246,17 +214,4 @@ func nodesOf(processes []*record.Process) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// counts returns the counts that have a name, most first.
-func counts(byName map[string]int) []spans.Count {
-	delete(byName, "")
-	list := make([]spans.Count, 0, len(byName))
-	for name, n := range byName {
-		list = append(list, spans.Count{Name: name, Requests: n})
-	}
-	slices.SortFunc(list, func(a, b spans.Count) int {
-		return cmp.Or(b.Requests-a.Requests, strings.Compare(a.Name, b.Name))
-	})
-	return list
 }

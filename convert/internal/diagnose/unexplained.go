@@ -20,7 +20,7 @@ type unexplained struct {
 	etcdSawNoWait bool
 }
 
-func (s *openStall) noteUnexplained(scene *evidence.Scene, w *evidence.Wait) {
+func (s *openStall) noteUnexplained(frame *evidence.Timeframe, w *evidence.Wait) {
 	u := &s.unexplained
 	u.memberWasStuck = u.memberWasStuck || w.Fact != nil && w.Fact.Kind == record.LateHeartbeat
 	isShorter := func(other *evidence.Wait) bool { return other.During.Length() < w.During.Length() }
@@ -30,23 +30,21 @@ func (s *openStall) noteUnexplained(scene *evidence.Scene, w *evidence.Wait) {
 	}
 	if at == 0 {
 		u.etcdSawNoWait = w.Request && w.Member == nil && w.Family == spans.CauseEtcd &&
-			scene.SawNoWait(w.Waiter, w.During)
+			frame.SawNoWait(w.Waiter, w.During)
 	}
 	u.longest = slices.Insert(u.longest, at, w)
 	u.longest = u.longest[:min(len(u.longest), maxEvidence)]
 }
 
-// leaveOpen completes a stall that no condition explains, and lists as candidates the causes that are not ruled out.
-func (p *controlPlane) leaveOpen(s *openStall, out *Stall) {
-	u := &s.unexplained
+// leaveOpen returns what is known of a stall that no condition explains. Its candidates are the causes that are not
+// ruled out.
+func (p *controlPlane) leaveOpen(s *openStall) (*details, spans.Cause, spans.Confidence) {
+	u, d := &s.unexplained, p.newDetails(s.cause)
 	for _, w := range u.longest {
-		line, reason := w.Public(), record.NoReason
-		if w.Fact != nil {
-			line, reason = w.Fact.Public(), w.Fact.Reason
-		}
-		out.Evidence, out.Cited = append(out.Evidence, line), append(out.Cited, Cited{w.Ref, reason})
+		d.lines = append(d.lines, *cmp.Or(w.Fact, &evidence.Fact{Citation: w.Citation}))
 	}
-	out.Confidence, out.Reason = spans.Likely, u.reason(s.cause)
+	d.says, d.lines[0].Value = u.says(s.cause), u.longest[0].During.Length()
+	cause, confidence := s.cause, spans.Likely
 	// The disk is the commonest cause, so it is first.
 	open := []spans.Cause{spans.CauseEtcdDisk, spans.CauseEtcdStarved}
 	if u.etcdSawNoWait {
@@ -63,11 +61,11 @@ func (p *controlPlane) leaveOpen(s *openStall, out *Stall) {
 	}
 	// The calls never showed up in etcd, so the time may not have been etcd's at all.
 	if u.etcdSawNoWait {
-		out.Cause = spans.CauseUnknown
+		cause = spans.CauseUnknown
 	}
-	switch out.Cause {
+	switch cause {
 	case spans.CauseUnknown:
-		out.Confidence = spans.Unknown
+		confidence = spans.Unknown
 		// Trace blocks do not include the wait in the apiserver's queue, so bare timeouts may come from there.
 		if !s.timed {
 			open = append(open, spans.CauseQueue)
@@ -79,12 +77,11 @@ func (p *controlPlane) leaveOpen(s *openStall, out *Stall) {
 	default:
 		open = nil
 	}
-	out.Candidates = distinct(open)
-	known := advice.Case{Cluster: p.model}
+	d.known.Candidates = addNew(nil, open...)
 	if !s.timed && s.timeouts == 0 && len(u.longest) == 1 && u.longest[0].Fact.Kind == evidence.LeaseLost {
-		known.Detail = advice.LoneLeader
+		d.known.Detail = advice.LoneLeader
 	}
-	p.adviseOn(s, out, known)
+	return d, cause, confidence
 }
 
 // hintedBy has the cause that an error makes the likeliest, though it does not single it out.
@@ -94,17 +91,16 @@ var hintedBy = map[record.Reason]spans.Cause{
 	record.NoContact: spans.CauseEtcdNetwork,
 }
 
-// reason says what the logs show of the longest wait, and that they do not show why.
-func (u *unexplained) reason(family spans.Cause) string {
+// says returns a sentence, like that of a clue, on what the logs show of the longest wait.
+func (u *unexplained) says(family spans.Cause) string {
 	w := u.longest[0]
-	took := duration(w.During.Length())
 	var kind record.EventKind
 	if w.Fact != nil {
 		kind = w.Fact.Kind
 	}
 	switch {
 	case kind == record.LateHeartbeat:
-		return "the leader sent no heartbeat for " + took + "; the logs do not show why"
+		return "the leader sent no heartbeat for {time}; the logs do not show why"
 	case kind == evidence.LeaseLost && family == spans.CauseUnknown:
 		return "a lease could not be renewed, and no slow request was logged"
 	case w.IsFailure() && family == spans.CauseUnknown:
@@ -112,16 +108,16 @@ func (u *unexplained) reason(family spans.Cause) string {
 	case w.IsFailure() && w.IsTimeout():
 		return "calls to the datastore got no answer"
 	case w.IsFailure():
-		return "requests failed with: " + cmp.Or(w.Fact.Failure, w.Title)
+		return "requests failed with: {error}"
 	case family == spans.CauseUnknown:
-		return "a request took " + took + ", and its steps do not show what it waited for"
+		return "a request took {time}, and its steps do not show what it waited for"
 	case w.Member != nil:
-		return "etcd took " + took + " over a call; the logs do not show why"
+		return "etcd took {time} over a call; the logs do not show why"
 	case u.etcdSawNoWait:
-		return "the apiserver waited " + took + " for etcd, which logged no slow call"
+		return "the apiserver waited {time} for etcd, which logged no slow call"
 	case family == spans.CauseEtcd:
-		return "the apiserver waited " + took + " for etcd; the logs do not show why"
+		return "the apiserver waited {time} for etcd; the logs do not show why"
 	default:
-		return "the apiserver waited " + took + " for its datastore; the logs do not show why"
+		return "the apiserver waited {time} for its datastore; the logs do not show why"
 	}
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // A path says how surely an episode lies on a wait's path.
-type path func(*evidence.Scene, *episode, *evidence.Wait) float64
+type path func(*evidence.Timeframe, *episode, *evidence.Wait) float64
 
 // A verdict says which episode explains a wait, and how surely.
 type verdict struct {
@@ -36,7 +36,7 @@ type verdict struct {
 }
 
 // weigh compares the episodes on a wait's path. Of two that fit equally, the earlier rule's is best.
-func weigh(scene *evidence.Scene, episodes []*episode, w *evidence.Wait) verdict {
+func weigh(frame *evidence.Timeframe, episodes []*episode, w *evidence.Wait) verdict {
 	type fitting struct {
 		*episode
 		fit float64
@@ -47,7 +47,7 @@ func weigh(scene *evidence.Scene, episodes []*episode, w *evidence.Wait) verdict
 		if !e.isNear(w.During) {
 			continue
 		}
-		if path := e.rule.holds(scene, e, w); path > offPath {
+		if path := e.rule.holds(frame, e, w); path > offPath {
 			onItsPath = append(onItsPath, fitting{e, path * e.fit(w)})
 			if last := onItsPath[len(onItsPath)-1]; last.fit > best.fit {
 				best = last
@@ -80,7 +80,7 @@ func weigh(scene *evidence.Scene, episodes []*episode, w *evidence.Wait) verdict
 
 // fit grows with the part of a wait that the episode covers, and with the strength of its facts.
 func (e *episode) fit(w *evidence.Wait) float64 {
-	near, exact := evidence.Share(e.near, w.During), evidence.Share(e.cover[hints], w.During)
+	near, exact := evidence.Coverage(e.near, w.During), evidence.Coverage(e.cover[hints], w.During)
 	// A wait that began well before the episode was waiting for something else. A line with no length shows no start.
 	cameLate := w.During.Start < e.near[0].Start && !w.IsFailure() && e.Length() > 0
 	// A request that no member saw, and that timed out long after the episode, was also waiting for something else.
@@ -94,13 +94,12 @@ func (e *episode) fit(w *evidence.Wait) float64 {
 }
 
 // needsStore reports whether a wait may have been for the datastore.
-func needsStore(w *evidence.Wait) bool {
-	family := w.Family.Family()
-	return family == spans.CauseEtcd || family == spans.CauseDatastore || evidence.FollowsStore(w.Family)
-}
+func needsStore(w *evidence.Wait) bool { return isStore(w.Family) || evidence.FollowsStore(w.Family) }
+
+func isStore(cause spans.Cause) bool { return evidence.IsEtcd(cause) || cause == spans.CauseDatastore }
 
 // itsClients is the path of a member that holds up only the calls that it serves.
-func itsClients(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsClients(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	at := e.scope.process
 	switch {
 	case !needsStore(w):
@@ -112,7 +111,7 @@ func itsClients(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
 	case w.Member != nil || at.Component == record.APIServer && w.Waiter.Component == record.APIServer:
 		return offPath
 	case w.Waiter.Component == record.APIServer && at.Component == record.Etcd:
-		return viaAPIServer(scene.CalledBy(w.Waiter), at, w)
+		return viaAPIServer(frame.CalledBy(w.Waiter), at, w)
 	case sameNode(at, w.Waiter):
 		return onPath
 	default:
@@ -132,15 +131,15 @@ func viaAPIServer(called []*record.Process, member *record.Process, w *evidence.
 }
 
 // itsClientsOrAll is the path of a member that every call needs if it leads, or if the quorum went with it.
-func itsClientsOrAll(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
-	own, member := itsClients(scene, e, w), e.scope.process
+func itsClientsOrAll(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
+	own, member := itsClients(frame, e, w), e.scope.process
 	if own > offPath || !needsStore(w) || member.Component == record.APIServer {
 		return own
 	}
-	switch leader := scene.LeaderAt(w.During.Start); {
-	case leader == member || scene.LeaderAt(e.Start) == member && e.Touches(w.During):
+	switch leader := frame.LeaderAt(w.During.Start); {
+	case leader == member || frame.LeaderAt(e.Start) == member && e.Touches(w.During):
 		return oneOfSeveral
-	case leader == nil || scene.LackedQuorum(w.During) && e.rule.cause != spans.CauseEtcdNetwork:
+	case leader == nil || frame.LackedQuorum(w.During) && e.rule.cause != spans.CauseEtcdNetwork:
 		return perhaps
 	default:
 		return offPath
@@ -148,63 +147,63 @@ func itsClientsOrAll(scene *evidence.Scene, e *episode, w *evidence.Wait) float6
 }
 
 // untilBack is the path of a member that serves nobody. A call that was answered meanwhile did not need it.
-func untilBack(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func untilBack(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	isNamedOnly := e.scope.process == nil && e.scope.name != ""
 	switch {
 	case w.Family == e.rule.cause:
 		return ownLayer
 	case !needsStore(w):
 		return offPath
-	case scene.LackedQuorum(w.During) && costQuorum(scene, e):
+	case frame.LackedQuorum(w.During) && costQuorum(frame, e):
 		return onPath
 	// The other members managed without it at first, so whatever stopped one of them later explains the wait better.
-	case scene.LackedQuorum(w.During):
+	case frame.LackedQuorum(w.During):
 		return perhaps
 	case w.Answered() && (!e.closed || w.Whole.End < e.End-evidence.Drain):
 		return offPath
 	case isNamedOnly || w.Member != nil && w.Member != e.scope.process && e.scope.process != nil:
 		return offPath
 	// Other members take over, except for the controllers on this member's node, which use the local apiserver.
-	case e.scope.process != nil && scene.HasPeers() &&
+	case e.scope.process != nil && frame.HasPeers() &&
 		(!evidence.ServesCluster(w.Waiter) || !w.Request && !sameNode(e.scope.process, w.Waiter)):
 		return offPath
 	default:
-		return itsClients(scene, e, w)
+		return itsClients(frame, e, w)
 	}
 }
 
 // costQuorum reports whether the cluster lost its quorum as an episode began.
-func costQuorum(scene *evidence.Scene, e *episode) bool {
-	return scene.LackedQuorum(interval.Interval{Start: e.Start, End: e.Start + 2*scene.ElectionTime()})
+func costQuorum(frame *evidence.Timeframe, e *episode) bool {
+	return frame.LackedQuorum(interval.Interval{Start: e.Start, End: e.Start + 2*frame.ElectionTime()})
 }
 
 // itsLinks is the path of a network. A link that is down holds up calls only as a member that is down does.
-func itsLinks(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsLinks(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if e.lasts > 0 {
-		return untilBack(scene, e, w)
+		return untilBack(frame, e, w)
 	}
-	return itsClientsOrAll(scene, e, w)
+	return itsClientsOrAll(frame, e, w)
 }
 
 // itsProcess is the path of a process that has ended or takes no connections, be it a member or another.
-func itsProcess(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsProcess(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	switch at := e.scope.process; {
 	case at != nil && at.Component == record.Etcd:
-		return untilBack(scene, e, w)
-	case at != nil && at.Component != record.APIServer || w.Family.Family() == spans.CauseEtcd:
+		return untilBack(frame, e, w)
+	case at != nil && at.Component != record.APIServer || evidence.IsEtcd(w.Family):
 		return offPath
 	default:
-		return itsRequests(scene, e, w)
+		return itsRequests(frame, e, w)
 	}
 }
 
 // itsConnections is the path of what keeps connections from being made. It holds up the calls that fail with its
 // error, and all calls if it keeps the members from electing a leader.
-func itsConnections(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsConnections(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	switch {
 	case w.Family == e.rule.cause:
 		return ownLayer
-	case needsStore(w) && scene.LackedQuorum(w.During) && slices.ContainsFunc(e.matches, match.isAmongMembers):
+	case needsStore(w) && frame.LackedQuorum(w.During) && slices.ContainsFunc(e.matches, match.isAmongMembers):
 		return onPath
 	// An apiserver that can connect to no member times out on each call.
 	case w.Family == spans.CauseEtcd && !w.Answered() && slices.ContainsFunc(e.matches, func(m match) bool {
@@ -222,10 +221,10 @@ func itsConnections(scene *evidence.Scene, e *episode, w *evidence.Wait) float64
 func (m match) isAmongMembers() bool { return isEtcds(m.Fact) }
 
 // nobody is the path of a cause that delays no request to the control plane.
-func nobody(*evidence.Scene, *episode, *evidence.Wait) float64 { return offPath }
+func nobody(*evidence.Timeframe, *episode, *evidence.Wait) float64 { return offPath }
 
 // everyCall is the path of what holds up the whole datastore.
-func everyCall(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func everyCall(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if needsStore(w) || slices.Contains(e.rule.bringsOn, w.Family) {
 		return onPath
 	}
@@ -233,18 +232,18 @@ func everyCall(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
 }
 
 // itsLists is the path of large reads. They take the CPU from others too, but any other fault explains those better.
-func itsLists(scene *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsLists(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if w.Family == e.rule.cause {
 		return 2 * ownLayer
 	}
 	if w.Failed {
 		return offPath
 	}
-	return everyCall(scene, e, w) * perhaps / 2
+	return everyCall(frame, e, w) * perhaps / 2
 }
 
 // itsRequests is the path of an apiserver. Every step that waits for anything is slow in one that does not run.
-func itsRequests(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsRequests(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	at := e.scope.process
 	switch {
 	case at == w.Waiter:
@@ -259,7 +258,7 @@ func itsRequests(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
 }
 
 // itsLayer is the path of a cause that a wait's own steps or error name. A request that timed out names none.
-func itsLayer(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsLayer(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	isElsewhere := e.scope.process != nil && e.scope.process != w.Waiter && w.Request
 	isOthers := e.scope.name != "" && w.Subject != "" && w.Subject != e.scope.name
 	switch {
@@ -275,7 +274,7 @@ func itsLayer(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
 }
 
 // itsOwnCalls is the path of a client that holds itself up.
-func itsOwnCalls(_ *evidence.Scene, e *episode, w *evidence.Wait) float64 {
+func itsOwnCalls(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if e.scope.process == w.Waiter && w.Family == e.rule.cause {
 		return ownLayer
 	}

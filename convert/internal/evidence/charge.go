@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
@@ -57,94 +56,15 @@ type spent struct {
 	role          record.Role
 }
 
-// wait returns what a root record waited for. Its time is split by layer only if a client waited for it.
-func (c *charger) wait(root *record.Record) *Wait {
-	all := c.Aligned(root)
-	w := &Wait{
-		During: all, Whole: all, Family: spans.CauseUnknown, Confidence: spans.Unknown,
-		Waiter: c.Process(root), Op: root.Op, Request: c.IsRequest(root), Failed: c.Failure(root) != "",
-	}
-	shown := root
-	switch {
-	case root.Kind.IsCall():
-		w.Family, w.Confidence = spans.CauseEtcd, spans.Likely
-	case w.Request:
-		shown = c.chargeLayers(root, w)
-	case root.IsRequest() && c.Target(root).Streams():
-		w.Family, w.Confidence = spans.CauseClient, spans.Likely
-	case c.Reason(root).NeverServed():
-		w.Family, w.Confidence = spans.CauseUnreachable, spans.Observed
-	case c.ranOutOfDialTime(root):
-		w.Family, w.Confidence = spans.CauseUnreachable, spans.Likely
-	}
-	w.Citation = c.cite(shown, NoRef)
-	if shown.Kind.IsCall() {
-		c.describeCall(shown, w)
-	}
-	if w.Request {
-		c.describeRequest(root, w)
-	}
-	return w
-}
-
-// ranOutOfDialTime reports whether a client's list has no step, and lasted just as long as client-go's dial timeout.
-// That is a failure to connect, for which older releases of client-go print no error.
-func (c *charger) ranOutOfDialTime(list *record.Record) bool {
-	over := list.Duration() - dialTimeout
-	return over >= 0 && over < Pause && len(c.Items(list)) == 0 && c.Text(list.Name) == "Reflector ListAndWatch"
-}
-
-func (c *charger) describeCall(call *record.Record, w *Wait) {
-	if call.Kind == record.SQL {
-		w.Family, w.Confidence = spans.CauseDatastore, spans.Observed
-		return
-	}
-	w.Member, w.Step, w.StepLength, w.Role = c.Process(call), "", 0, call.Role
-	c.Walk(call, func(r *record.Record) {
-		for _, step := range c.Items(r) {
-			if step.Length() > w.StepLength {
-				w.Step, w.StepLength = c.Text(step.Name), step.Length()
-			}
-		}
-	})
-}
-
-func (c *charger) describeRequest(root *record.Record, w *Wait) {
-	w.Client, w.Target = c.Client(root), c.Target(root)
-	w.Subject = cmp.Or(w.Subject, w.Target.Resource)
-	if w.Subject == "" {
-		w.Subject = c.subjectOf(root)
-	}
-	w.Keys, w.Bytes = c.sizeOf(root)
-	if root.Op == record.OpList {
-		c.measureList(root, w)
-	}
-	if root.Kind == record.Audit && w.Family == spans.CauseUnknown && !w.Failed {
-		w.Unstated = c.Field(root, record.LatencyTotal) != "" && !c.handlerWasSlow(root)
-	}
-	if float64(w.StepLength) < LeastCover*float64(w.Length()) {
-		w.Step, w.StepLength = "", 0
-	}
-}
-
-func (c *charger) handlerWasSlow(event *record.Record) bool {
-	for child := range c.Children(event) {
-		if 2*child.Duration() > event.Duration() {
-			return true
-		}
-	}
-	return false
-}
-
 // chargeLayers sets a wait's family from the layer that took most of the request's time, if that layer took at least
-// [LayerShare] of it. It returns the record that shows this best.
+// [LayerFraction] of it. It returns the record that shows this best.
 func (c *charger) chargeLayers(root *record.Record, w *Wait) *record.Record {
 	for i := range c.layers {
 		c.layers[i] = spent{intervals: c.layers[i].intervals[:0]}
 	}
 	c.Walk(root, c.chargeRecord)
 	best, took := c.longestLayer(w.Whole)
-	if float64(took) < LayerShare*float64(w.Whole.Length()) || took == 0 {
+	if float64(took) < LayerFraction*float64(w.Whole.Length()) || took == 0 {
 		return root
 	}
 	spent := &c.layers[best]

@@ -8,7 +8,7 @@ import (
 )
 
 // examinePeers infers from a member's failed calls to its peers which peer was gone, or which link was down.
-func (s *Scene) examinePeers() {
+func (s *Timeframe) examinePeers() {
 	failures := slices.Concat(s.Of(record.PeerLost), s.Of(record.PeerUnreachable))
 	// silentTo has, for each member, when each peer did not answer it.
 	silentTo := map[*record.Process]map[string][]interval.Interval{}
@@ -41,7 +41,7 @@ func (s *Scene) examinePeers() {
 		}
 		// If a member hears from none of its peers, it may itself be cut off, so no peer is blamed.
 		for peer, silent := range silentTo[f.Process()] {
-			if link.Kind == LinkDown && peer != f.Peer && Share(silent, f.Interval) > 0 {
+			if link.Kind == LinkDown && peer != f.Peer && Coverage(silent, f.Interval) > 0 {
 				link.About, link.Peer = nil, ""
 			}
 		}
@@ -50,7 +50,7 @@ func (s *Scene) examinePeers() {
 }
 
 // handedOver reports whether a peer that is gone had just given up the lead, which it does only when told to stop.
-func (s *Scene) handedOver(failure *Fact) bool {
+func (s *Timeframe) handedOver(failure *Fact) bool {
 	before := interval.Interval{Start: failure.Start - RetryGap, End: failure.End}
 	lostIt := func(f *Fact) bool { return f.LostLeader == failure.Peer }
 	return len(s.During(before, record.LeaderTransfer)) > 0 &&
@@ -63,7 +63,7 @@ func showsSilentPeer(f *Fact) bool {
 
 // examineRefusals finds where the datastore refused an apiserver. A refused dial counts only if the apiserver has one
 // member to use. With several, it logs such dials all through a rolling restart, while no call fails.
-func (s *Scene) examineRefusals() {
+func (s *Timeframe) examineRefusals() {
 	for _, line := range s.FailingWith(record.Refused) {
 		hasOneMember := !s.HasPeers() || s.usesOwnMember(line.Process())
 		if ServesCluster(line.Process()) &&

@@ -10,7 +10,7 @@ import (
 
 // examineElections says why members were without a leader. An election is a cause only if the leader went away.
 // More often it is the effect of a stuck disk, a pause or a partition.
-func (s *Scene) examineElections() {
+func (s *Timeframe) examineElections() {
 	elections := slices.Concat(s.Of(record.NoLeader), s.Of(record.LeaderChanged))
 	elections = slices.DeleteFunc(elections, func(f *Fact) bool {
 		return f.Op != record.OpOther // a member's first election, for which it lost no leader
@@ -37,7 +37,7 @@ func (s *Scene) examineElections() {
 	s.noQuorum = interval.Union(s.noQuorum)
 }
 
-func (s *Scene) addLeaderless(shown *Fact, during interval.Interval, isLong bool) {
+func (s *Timeframe) addLeaderless(shown *Fact, during interval.Interval, isLong bool) {
 	s.add(inferred(Leaderless, shown.Citation, during))
 	if isLong {
 		s.noQuorum = append(s.noQuorum, during)
@@ -46,11 +46,11 @@ func (s *Scene) addLeaderless(shown *Fact, during interval.Interval, isLong bool
 
 // examineCampaigns finds members that start election after election, as after a start with too few peers.
 // They have lost no leader, so no other line says that they have none.
-func (s *Scene) examineCampaigns() {
-	lost := timeOf(s.Of(Leaderless))
+func (s *Timeframe) examineCampaigns() {
+	lost := s.timeOf(Leaderless)
 	for _, member := range s.Members() {
 		campaigns := slices.DeleteFunc(slices.Clone(s.Of(record.Campaign)), func(f *Fact) bool {
-			return f.Process() != member || Share(lost, f.During.Widened(nextRequest)) > 0
+			return f.Process() != member || Coverage(lost, f.During.Widened(nextRequest)) > 0
 		})
 		for len(campaigns) > 0 {
 			during, n := campaigns[0].During, 1
@@ -69,13 +69,13 @@ func (s *Scene) examineCampaigns() {
 
 // departureBefore returns the line that shows the lost leader's process to have ended, in time to bring on an election.
 // A peer that was paused or cut off closes its streams too, but only once it is back.
-func (s *Scene) departureBefore(election *Fact) *Fact {
+func (s *Timeframe) departureBefore(election *Fact) *Fact {
 	before := interval.Interval{Start: election.Start - RetryGap, End: election.Start + nextRequest}
 	leader := s.Member(election.LostLeader)
 	for _, f := range s.During(before, record.PeerLost, record.PeerUnreachable, Stopped, Killed) {
 		isGone := showsPeerGone(f) && f.Peer == election.LostLeader
 		if isGone || leader != nil && f.About == leader && f.During.Start >= before.Start {
-			return &Fact{Citation: f.Citation}
+			return f
 		}
 	}
 	return nil
@@ -84,11 +84,10 @@ func (s *Scene) departureBefore(election *Fact) *Fact {
 func showsPeerGone(f *Fact) bool { return f.Reason == record.Refused || f.Reason == record.Closed }
 
 // wasCutOff reports whether a member ran and had no leader, while the others elected one or kept theirs.
-func (s *Scene) wasCutOff(election *Fact, all []*Fact) bool {
+func (s *Timeframe) wasCutOff(election *Fact, all []*Fact) bool {
 	member := election.Process()
 	logged := func(kind record.EventKind) int {
-		lines := s.During(election.During.Widened(nextRequest), kind)
-		return len(slices.DeleteFunc(lines, func(f *Fact) bool { return f.Process() != member }))
+		return len(loggedBy(member, s.During(election.During.Widened(nextRequest), kind)))
 	}
 	ranAlone := logged(record.QuorumLost) > 0 || logged(record.Campaign) > 1
 	if !ranAlone || election.Length() < s.ElectionTime()/2 || s.leaderWasSyncing(election) {
@@ -120,16 +119,17 @@ func (s *Scene) wasCutOff(election *Fact, all []*Fact) bool {
 
 // leaderWasSyncing reports whether the lost leader spent most of an election in slow syncs. It sends no
 // heartbeat meanwhile, so its followers miss it although their links are whole.
-func (s *Scene) leaderWasSyncing(election *Fact) bool {
-	leader := s.Member(election.LostLeader)
-	syncs := s.During(election.During, record.Fsync)
-	syncs = slices.DeleteFunc(syncs, func(sync *Fact) bool { return sync.Process() != leader })
-	return Share(timeOf(syncs), election.During) > 1-LeastCover
+func (s *Timeframe) leaderWasSyncing(election *Fact) bool {
+	var syncs []interval.Interval
+	for _, sync := range loggedBy(s.Member(election.LostLeader), s.During(election.During, record.Fsync)) {
+		syncs = append(syncs, sync.During)
+	}
+	return Coverage(interval.Union(syncs), election.During) > 1-LeastCover
 }
 
 // othersKeptRunning reports whether another member showed life while one had no leader, and none started again.
 // Silence is no proof: a member whose machine lost power logs no election either.
-func (s *Scene) othersKeptRunning(election *Fact) bool {
+func (s *Timeframe) othersKeptRunning(election *Fact) bool {
 	running := election.Leader == election.LostLeader && election.Leader != election.Process().MemberID
 	for _, line := range startingIn(s.Facts, election.During) {
 		if line.Process().Component != record.Etcd || line.Process() == election.Process() {
@@ -145,16 +145,15 @@ func (s *Scene) othersKeptRunning(election *Fact) bool {
 
 // examineMembership finds the changes of voters that cost the quorum. A new voter counts at once, so with one member
 // before, there is no majority until it has started.
-func (s *Scene) examineMembership() {
+func (s *Timeframe) examineMembership() {
 	for _, change := range slices.Concat(s.Of(record.VoterAdded), s.Of(record.MemberRemoved)) {
 		// A member that starts logs its old changes again.
-		isWriters := func(f *Fact) bool { return f.Process() == change.Process() }
-		if slices.ContainsFunc(s.During(change.During.Widened(LastingFailures), record.Started), isWriters) {
+		if len(loggedBy(change.Process(), s.During(change.During.Widened(LastingFailures), record.Started))) > 0 {
 			continue
 		}
 		soon := interval.Interval{Start: change.End, End: change.End + 2*s.ElectionTime()}
-		for _, loss := range s.During(soon, Leaderless) {
-			if !isWriters(loss) || loss.Start < change.End || change.Peer == change.Process().MemberID {
+		for _, loss := range loggedBy(change.Process(), s.During(soon, Leaderless)) {
+			if loss.Start < change.End || change.Peer == change.Process().MemberID {
 				continue
 			}
 			kind, during := QuorumRaised, interval.Interval{Start: change.End, End: loss.During.End}

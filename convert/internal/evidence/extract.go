@@ -3,39 +3,77 @@ package evidence
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
-	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
 // Extract reduces roots and events to a batch of waits, work and facts. Roots get consecutive Refs, starting at first.
 // The function keep, which may be nil, is the user's filter. Several calls may run at once on one forest.
 func Extract(forest *join.Forest, roots, events []*record.Record, first Ref, keep func(*record.Record) bool) Batch {
-	x := extractor{charger: charger{Forest: forest}}
+	x := extractors.Get().(*extractor)
+	defer x.release()
+	x.Forest, x.Batch = forest, Batch{Waits: make([]*Wait, 0, len(roots)), Work: make([]*Work, 0, len(roots))}
 	for i, root := range roots {
 		x.ref = first + Ref(i)
 		x.addRoot(root, keep != nil && !keep(root))
 	}
 	for _, event := range events {
 		fact := NewFact(forest.Table, event)
-		fact.Relayed = !forest.WaitsForControlPlane(event)
+		fact.Relayed = event.Event == record.RequestTimeout && !forest.WaitsForControlPlane(event)
 		x.Facts = append(x.Facts, &fact)
 	}
-	for _, work := range x.Work {
-		x.detachWork(work)
-	}
+	Sort(x.Waits)
+	Sort(x.Work)
+	Sort(x.Facts)
 	return x.Batch
 }
 
+// An extractor fills one batch at a time.
 type extractor struct {
 	charger
-	cloner record.Cloner
 	Batch
-	ref Ref
-	// request is the work of the outermost block of the root that is being read, or nil.
+	cloner record.Cloner
+	waits  slab[Wait]
+	work   slab[Work]
+
+	// ref is the root that is being read, and request the work of its outermost block, or nil.
+	ref     Ref
 	request *Work
+}
+
+var extractors = sync.Pool{New: func() any { return new(extractor) }}
+
+func (x *extractor) release() {
+	x.charger, x.Batch = charger{}, Batch{}
+	extractors.Put(x)
+}
+
+// A slab allocates values a few dozen at a time. With more, one value that is kept for long would hold much memory.
+type slab[T any] []T
+
+func (s *slab[T]) next() *T {
+	if len(*s) == 0 {
+		*s = make([]T, 48)
+	}
+	value := &(*s)[0]
+	*s = (*s)[1:]
+	return value
+}
+
+// clone copies a string, since waits are held for minutes and must not keep their window's text in memory.
+func (x *extractor) clone(text string) string {
+	x.cloner.Detach(&text)
+	return text
+}
+
+func (x *extractor) cite(r *record.Record) Citation {
+	return Citation{
+		Source: x.Source(r), Line: r.Line, Ref: x.ref, Interval: x.Aligned(r),
+		Title: x.clone(x.Title(r)), Excerpt: strings.Clone(x.Note(r, record.NoteExcerpt)),
+	}
 }
 
 func (x *extractor) addRoot(root *record.Record, hidden bool) {
@@ -45,10 +83,8 @@ func (x *extractor) addRoot(root *record.Record, hidden bool) {
 		x.Facts = append(x.Facts, &fact)
 		return
 	}
-	wait := x.wait(root)
-	wait.Ref, wait.Hidden = x.ref, hidden
-	x.detachWait(wait)
-	x.Waits = append(x.Waits, wait)
+	wait := x.addWait(root)
+	wait.Hidden = hidden
 	switch {
 	case root.Role == record.NodeWork:
 		x.Facts = append(x.Facts, inferred(SlowNodeWork, wait.Citation, wait.Whole))
@@ -58,129 +94,96 @@ func (x *extractor) addRoot(root *record.Record, hidden bool) {
 		x.Facts = append(x.Facts, fact)
 	case wait.Request || root.Kind.IsCall():
 		x.request = nil
-		x.addWork(root)
+		size := x.addWork(root)
 		if x.request != nil {
 			x.request.OnStore = wait.Family == spans.CauseEtcd
 		}
-	}
-}
-
-func (c *charger) cite(r *record.Record, ref Ref) Citation {
-	return Citation{
-		Source: c.Source(r), Line: r.Line, Ref: ref, Interval: c.Aligned(r),
-		Title: c.Title(r), Excerpt: c.Note(r, record.NoteExcerpt),
-	}
-}
-
-// addWork adds the timing of r and of the records below it.
-func (x *extractor) addWork(r *record.Record) {
-	if r.Kind.IsCall() {
-		if r.Kind != record.SQL {
-			x.addCall(r)
-		}
-		return
-	}
-	if r.Kind == record.Block {
-		x.addBlock(r)
-	}
-	for child := range x.Children(r) {
-		x.addWork(child)
-	}
-}
-
-func (x *extractor) addBlock(block *record.Record) {
-	if x.request == nil {
-		x.request = &Work{Citation: x.cite(block, x.ref), Arrived: true, Failed: x.Failure(block) != ""}
-		x.Work = append(x.Work, x.request)
-	}
-	for _, step := range x.Items(block) {
-		switch {
-		case step.Role == record.Compute:
-			x.request.Compute = max(x.request.Compute, step.Length())
-		case step.Role == record.EtcdTxn && step.Outcome != record.Failed && step.Length() >= record.SlowCall:
-			x.request.Write = x.AlignedItem(block, &step)
+		if wait.Request {
+			x.describeRequest(root, wait, size)
 		}
 	}
 }
 
-func (x *extractor) addCall(call *record.Record) {
-	work := &Work{Citation: x.cite(call, x.ref), Failed: x.Failure(call) != ""}
-	x.Work = append(x.Work, work)
-	// A write's slow-apply warning starts with the apply, and not as the call arrives.
-	isApply := call.Kind == record.Apply && call.Op != record.OpRead
-	work.Arrived = call.Op != record.OpReadLoop && !isApply && !x.IsReplicated(call)
-	if work.Arrived && call.Op.Writes() && !work.Failed {
-		work.Write = work.Interval
+// addWait adds what a root record waited for. Its time is split by layer only if a client waited for it.
+func (x *extractor) addWait(root *record.Record) *Wait {
+	w := x.waits.next()
+	x.Waits = append(x.Waits, w)
+	w.Waiter, w.Op, w.Request, w.Failed = x.Process(root), root.Op, x.IsRequest(root), x.Failure(root) != ""
+	w.Whole = w.Waiter.Aligned(root.Interval)
+	w.During, w.Family, w.Confidence = w.Whole, spans.CauseUnknown, spans.Unknown
+	shown := root
+	switch {
+	case root.Kind.IsCall():
+		w.Family, w.Confidence = spans.CauseEtcd, spans.Likely
+	case w.Request:
+		shown = x.chargeLayers(root, w)
+	case root.IsRequest() && x.Target(root).Streams():
+		w.Family, w.Confidence = spans.CauseClient, spans.Likely
+	case x.Reason(root).NeverServed():
+		w.Family, w.Confidence = spans.CauseUnreachable, spans.Observed
+	case x.ranOutOfDialTime(root):
+		w.Family, w.Confidence = spans.CauseUnreachable, spans.Likely
 	}
-	x.Walk(call, func(r *record.Record) {
-		work.Revision = max(work.Revision, int64(x.Fields(r.Fields).Int(record.FieldRevision)))
-		for _, step := range x.Items(r) {
-			work.addStep(step.Role, step.Length())
-		}
-	})
-	if keys, bytes := x.sizeOf(call); call.Op == record.OpRead && isLarge(keys, bytes) {
-		work.Subject, work.Keys, work.Bytes = x.subjectOf(call), keys, bytes
+	w.Citation = x.cite(shown)
+	switch {
+	case shown.Kind == record.SQL:
+		w.Family, w.Confidence = spans.CauseDatastore, spans.Observed
+	case shown.Kind.IsCall():
+		w.Member, w.Role, w.StepLength = w.Process(), shown.Role, 0
 	}
-	if parent := x.Parent(call); parent != nil {
-		work.Caller, work.OverLoopback = x.Process(parent), x.IsOverLoopback(call)
-		x.pair(work, parent, x.Under(call))
+	if float64(w.StepLength) < LeastCover*float64(w.Length()) {
+		w.Step, w.StepLength = "", 0
 	}
+	w.Step, w.Subject = x.clone(w.Step), x.clone(w.Subject)
+	return w
 }
 
-func (w *Work) addStep(role record.Role, length int64) {
-	w.HasSteps = true
-	switch role {
-	case record.RaftWait, record.ReadWait:
-		w.Raft = max(w.Raft, length)
-	case record.ReadIndex:
-		w.Raft, w.Leader = max(w.Raft, length), max(w.Leader, length)
-	case record.AppliedIndex:
-		w.Applies = max(w.Applies, length)
-	case record.StoreLock, record.IndexRead:
-		w.Lock = max(w.Lock, length)
-	}
+// ranOutOfDialTime reports whether a client's list has no step, and lasted just as long as client-go's dial timeout.
+// That is a failure to connect, for which older releases of client-go print no error.
+func (x *extractor) ranOutOfDialTime(list *record.Record) bool {
+	over := list.Duration() - dialTimeout
+	return over >= 0 && over < Pause && len(x.Items(list)) == 0 && x.Text(list.Name) == "Reflector ListAndWatch"
 }
 
-// pair compares etcd's times of a transaction with the apiserver's, and notes the difference on both sides.
-func (x *extractor) pair(call *Work, parent *record.Record, under int) {
-	if under == record.Top || call.Write == (interval.Interval{}) || x.Items(parent)[under].Role != record.EtcdTxn {
-		return
+func (x *extractor) describeRequest(root *record.Record, w *Wait, size Size) {
+	target := x.Target(root)
+	w.Client, w.Resource, w.Size = x.clone(x.Client(root)), x.clone(target.Resource), size
+	if w.Subject = cmp.Or(w.Subject, w.Resource); w.Subject == "" {
+		w.Subject = x.subjectOf(root)
 	}
-	step := x.AlignedItem(parent, &x.Items(parent)[under])
-	// The difference of the two lengths does not depend on the clocks' offset, so it caps LateIn and LateOut.
-	outside := max(step.Length()-call.Length(), 0)
-	lateIn := min(max(call.Start-step.Start, 0), outside)
-	for _, side := range [...]*Work{call, cmp.Or(x.request, call)} {
-		side.Paired, side.LateIn, side.LateOut = true, lateIn, outside-lateIn
+	if target.Resource == "leases" && target.Name != "" && target.Namespace != "" {
+		w.Lease = target.Namespace + "/" + target.Name
+	}
+	w.OfCollection = root.Op == record.OpDelete && target.Resource != "" && target.Name == ""
+	if root.Op == record.OpList {
+		x.measureList(root, w)
+	}
+	if root.Kind == record.Audit && w.Family == spans.CauseUnknown && !w.Failed {
+		w.Unstated = x.Field(root, record.LatencyTotal) != "" && !x.handlerWasSlow(root)
 	}
 }
 
 // subjectOf returns the resource that a request names, or the first two parts of a key that is not Kubernetes'.
-func (c *charger) subjectOf(r *record.Record) string {
-	resource := c.Target(r).Resource
+func (x *extractor) subjectOf(r *record.Record) string {
+	resource := x.Target(r).Resource
 	if resource != "" || !r.Kind.IsCall() {
-		return resource
+		return x.clone(resource)
 	}
-	parts := strings.SplitAfterN(c.Key(r), "/", 4)
-	return strings.Join(parts[:max(len(parts)-1, 1)], "")
+	parts := strings.SplitAfterN(x.Key(r), "/", 4)
+	return x.clone(strings.Join(parts[:max(len(parts)-1, 1)], ""))
 }
 
-// sizeOf returns how much the calls in a tree read or wrote, as far as that is logged.
-func (c *charger) sizeOf(top *record.Record) (keys, bytes int) {
-	c.Walk(top, func(r *record.Record) {
-		notes := c.Fields(r.Notes)
-		keys, bytes = max(keys, notes.Int(record.NoteKeys)), max(bytes, notes.Int(record.NoteBytes))
-		if r.Kind == record.RPC && r.Op.Writes() {
-			bytes = max(bytes, c.Fields(r.Fields).Int(record.FieldRequestSize))
+func (x *extractor) handlerWasSlow(event *record.Record) bool {
+	for child := range x.Children(event) {
+		if 2*child.Duration() > event.Duration() {
+			return true
 		}
-	})
-	return keys, bytes
+	}
+	return false
 }
-
-func isLarge(keys, bytes int) bool { return keys >= largeCount || bytes >= largeSize }
 
 // measureList notes what an apiserver says of a list's size. From Kubernetes 1.37 etcd logs no streamed list.
-func (c *charger) measureList(list *record.Record, wait *Wait) {
+func (x *extractor) measureList(list *record.Record, wait *Wait) {
 	fromCache, count := false, 0
 	see := func(fields record.Fields) {
 		limit, counted := fields.Int(record.FieldLimit), fields.Int(record.FieldCount)
@@ -188,10 +191,10 @@ func (c *charger) measureList(list *record.Record, wait *Wait) {
 		wait.Small = wait.Small || isFew || limit > 0 && limit <= largeCount
 		count = max(count, counted)
 	}
-	c.Walk(list, func(r *record.Record) {
-		see(c.Fields(r.Fields))
-		for _, item := range c.Items(r) {
-			see(c.Fields(item.Fields))
+	x.Walk(list, func(r *record.Record) {
+		see(x.Fields(r.Fields))
+		for _, item := range x.Items(r) {
+			see(x.Fields(item.Fields))
 			fromCache = fromCache || item.Role.IsCacher()
 		}
 	})
@@ -199,5 +202,5 @@ func (c *charger) measureList(list *record.Record, wait *Wait) {
 	if !fromCache {
 		wait.Keys = max(wait.Keys, count)
 	}
-	wait.Small = wait.Small || fromCache || wait.Member != nil && wait.Target.Resource != ""
+	wait.Small = wait.Small || fromCache || wait.Member != nil && wait.Resource != ""
 }

@@ -3,11 +3,8 @@
 package evidence
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"time"
-	"unique"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -32,37 +29,15 @@ type Citation struct {
 	interval.Interval
 }
 
-// A Cited value is a fact, a wait or some work.
-type Cited interface{ Cite() *Citation }
-
-// Cite returns the citation itself.
-func (c *Citation) Cite() *Citation { return c }
-
-// Sort puts cited values in order of start. Ties go by their place in the bundle, and not by the order of arrival.
-func Sort[T Cited](items []T) {
-	slices.SortStableFunc(items, func(x, y T) int {
-		a, b := x.Cite(), y.Cite()
-		if a.Start != b.Start {
-			return cmp.Compare(a.Start, b.Start)
-		}
-		return cmp.Or(strings.Compare(a.Source.File, b.Source.File), cmp.Compare(a.Line, b.Line))
-	})
-}
-
 // Process returns the program that wrote the line.
 func (c *Citation) Process() *record.Process { return c.Source.Process }
 
-// Public returns the citation as reports and traces show it.
-func (c *Citation) Public() spans.Evidence {
-	return spans.Evidence{
-		What: unique.Make(c.Title).Value(), Process: &c.Process().Process, Start: Instant(c.Start), End: Instant(c.End),
-		File: c.Source.File, Line: int(c.Line), Excerpt: strings.Clone(c.Excerpt),
-	}
-}
-
-// Public returns the fact's citation, with the error of its line. An inference has none of its own.
+// Public returns the fact's line as reports and traces show it. An inference has no error of its own.
 func (f *Fact) Public() spans.Evidence {
-	line := f.Citation.Public()
+	line := spans.Evidence{
+		What: f.Title, Process: &f.Process().Process, Start: Instant(f.Start), End: Instant(f.End),
+		File: f.Source.File, Line: int(f.Line), Excerpt: f.Excerpt,
+	}
 	if f.About == nil && f.Ref == NoRef {
 		line.Failure = f.Failure
 	}
@@ -100,7 +75,7 @@ type Fact struct {
 	DatabaseSize, DatabaseInUse int64
 	// Count is how many times the event happened. It may be 0 for once.
 	Count int
-	// Relayed is set for a request that the apiserver only passes on, to a pod or a metrics source.
+	// Relayed is set for the timeout of a request that the apiserver only passes on, to a pod or a metrics source.
 	Relayed bool
 	// Wait is the request that a [SlowLayer] is about.
 	Wait *Wait
@@ -112,22 +87,22 @@ type Fact struct {
 
 // NewFact returns the fact of an event, or of etcd's background work.
 func NewFact(table *record.Table, r *record.Record) Fact {
-	return Fact{
-		Citation: Citation{
-			Source: table.Source(r), Line: r.Line, Ref: NoRef, Interval: table.Aligned(r),
-			Title: r.Event.String(), Excerpt: strings.Clone(table.Note(r, record.NoteExcerpt)),
-		},
-		During: table.Aligned(r), Unfinished: r.Timing == record.NeverEnded,
-		Leader:        strings.Clone(table.Field(r, record.FieldLeader)),
-		LostLeader:    strings.Clone(table.Field(r, record.FieldLostLeader)),
-		DatabaseSize:  int64(table.Fields(r.Fields).Int(record.FieldDatabaseBytes)),
-		DatabaseInUse: int64(table.Fields(r.Fields).Int(record.FieldDatabaseBytesInUse)),
-		Kind:          r.Event, Op: r.Op, Reason: table.Reason(r),
-		Failure: strings.Clone(table.Note(r, record.NoteFailure)),
-		Subject: strings.Clone(table.Note(r, record.NoteSubject)),
-		Peer:    strings.Clone(table.Field(r, record.FieldPeer)),
-		Value:   int64(table.Fields(r.Notes).Int(record.NoteValue)),
+	during := table.Aligned(r)
+	f := Fact{
+		Citation: Citation{Source: table.Source(r), Line: r.Line, Ref: NoRef, Interval: during, Title: r.Event.String()},
+		Kind:     r.Event, During: during, Op: r.Op, Reason: table.Reason(r), Unfinished: r.Timing == record.NeverEnded,
 	}
+	fields, notes := table.Fields(r.Fields), table.Fields(r.Notes)
+	f.Excerpt = strings.Clone(notes.Get(record.NoteExcerpt))
+	f.Failure = strings.Clone(notes.Get(record.NoteFailure))
+	f.Subject = strings.Clone(notes.Get(record.NoteSubject))
+	f.Value = int64(notes.Int(record.NoteValue))
+	f.Peer = strings.Clone(fields.Get(record.FieldPeer))
+	f.Leader = strings.Clone(fields.Get(record.FieldLeader))
+	f.LostLeader = strings.Clone(fields.Get(record.FieldLostLeader))
+	f.DatabaseSize = int64(fields.Int(record.FieldDatabaseBytes))
+	f.DatabaseInUse = int64(fields.Int(record.FieldDatabaseBytesInUse))
+	return f
 }
 
 // NewUndatedFact returns the fact of lines that have no date.

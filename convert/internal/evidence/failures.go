@@ -23,7 +23,7 @@ var callFamilies = map[record.Reason]spans.Cause{
 }
 
 // WaitsShownBy returns a wait for each line that shows someone to have waited or failed.
-func (s *Scene) WaitsShownBy(lines []*Fact) []*Wait {
+func (s *Timeframe) WaitsShownBy(lines []*Fact) []*Wait {
 	var waits []*Wait
 	for _, line := range lines {
 		family, failed := s.familyOf(line)
@@ -58,7 +58,7 @@ func ServesCluster(process *record.Process) bool {
 
 // familyOf returns what a line shows someone to have waited for, or "". failed is set if the line reports a
 // failure, and not a measured wait.
-func (s *Scene) familyOf(line *Fact) (family spans.Cause, failed bool) {
+func (s *Timeframe) familyOf(line *Fact) (family spans.Cause, failed bool) {
 	// A sidecar that probes a member is refused whenever that restarts, and nobody depends on it.
 	if line.Kind == record.StoreCallFailed && !ServesCluster(line.Process()) {
 		return "", false

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -9,9 +10,8 @@ import (
 )
 
 // refineWaits corrects what a request's own steps say by what went on around it.
-func (s *Scene) refineWaits() {
-	store, leaderless := s.StoreFamily(), timeOf(s.Of(Leaderless))
-	onStore := map[string][]interval.Interval{} // by node
+func (s *Timeframe) refineWaits() {
+	store, leaderless := s.StoreFamily(), s.timeOf(Leaderless)
 	for _, w := range s.Waits {
 		// A write's steps around storage hold admission too, and a slow transaction would have had a step of its own.
 		isRead := w.Op == record.OpRead || w.Op == record.OpList
@@ -23,18 +23,31 @@ func (s *Scene) refineWaits() {
 		case isUnplaced && w.During.Length() >= shortestTimeout && s.MissingMembers(w.During) == 0:
 			w.Family, w.Confidence = spans.CauseUnknown, spans.Unknown
 		}
-		if w.Family != spans.CauseEtcd && w.Family != store {
-			continue
+		if w.Family == spans.CauseEtcd || w.Family == store {
+			w.Family = store
+			s.endWithElection(w, leaderless)
 		}
-		w.Family = store
-		s.endWithElection(w, leaderless)
-		onStore[w.Waiter.Node] = append(onStore[w.Waiter.Node], w.During)
+	}
+	s.refineFollowers(store)
+}
+
+// refineFollowers blames the datastore for the waits that it can bring on, if others on the node waited for it then.
+func (s *Timeframe) refineFollowers(store spans.Cause) {
+	followers := s.requests(func(w *Wait) bool { return FollowsStore(w.Family) })
+	if len(followers) == 0 {
+		return
+	}
+	onStore := map[string][]interval.Interval{} // by node
+	for _, w := range s.Waits {
+		if w.Family == store {
+			onStore[w.Waiter.Node] = interval.Extend(onStore[w.Waiter.Node], w.During)
+		}
 	}
 	for node, waits := range onStore {
 		onStore[node] = interval.Union(waits)
 	}
-	for _, w := range s.Waits {
-		if w.Request && FollowsStore(w.Family) && Share(onStore[w.Waiter.Node], w.During) >= 2*LayerShare {
+	for _, w := range followers {
+		if Coverage(onStore[w.Waiter.Node], w.During) >= 2*LayerFraction {
 			w.Family, w.Confidence = store, spans.Likely
 		}
 	}
@@ -42,16 +55,20 @@ func (s *Scene) refineWaits() {
 
 // refineLosses stops blaming a client's rate limiter for a lost lease if it refused only one attempt. A rate limiter
 // refuses any request whose deadline has run out, whatever used up the time.
-func (s *Scene) refineLosses() {
+func (s *Timeframe) refineLosses() {
 	for _, loss := range s.Of(LeaseLost) {
-		refusals := slices.DeleteFunc(s.During(loss.During, record.LeaseAttemptFailed), func(f *Fact) bool {
-			return f.Reason != record.RateLimited || f.Process() != loss.Process()
-		})
-		if loss.Reason == record.RateLimited && len(refusals) < 2 {
+		if loss.Reason != record.RateLimited {
+			continue
+		}
+		attempts := loggedBy(loss.Process(), s.During(loss.During, record.LeaseAttemptFailed))
+		if count(attempts, func(f *Fact) bool { return f.Reason == record.RateLimited }) < 2 {
 			loss.Reason = record.GaveUp
 		}
 	}
 }
+
+// IsEtcd reports whether a cause is of the family etcd. It is asked for every wait, and so does not cut the name.
+func IsEtcd(cause spans.Cause) bool { return strings.HasPrefix(string(cause), string(spans.CauseEtcd)) }
 
 // FollowsStore reports whether a stall of the datastore brings on waits of a family. Admission and authorization read
 // from it, the watch cache follows it, those that wait for it hold the queue's seats, and a timeout prints no step.
@@ -65,26 +82,22 @@ func FollowsStore(family spans.Cause) bool {
 }
 
 // loggedNothing reports whether there are logs of members, and none has slow calls for much of a stretch of time.
-func (s *Scene) loggedNothing(during interval.Interval) bool {
-	for _, member := range s.Members() {
-		if Share(s.busy[member], during) >= LeastCover {
-			return false
-		}
-	}
-	return len(s.Members()) > 0
+func (s *Timeframe) loggedNothing(during interval.Interval) bool {
+	wasBusy := func(member *record.Process) bool { return s.wasBusy(member, during) }
+	return len(s.members) > 0 && !slices.ContainsFunc(s.members, wasBusy)
 }
 
 // hadJustStarted reports whether a request came as its apiserver began to serve. Admission plugins hold writes until
 // their own informers have listed.
-func (s *Scene) hadJustStarted(w *Wait) bool {
+func (s *Timeframe) hadJustStarted(w *Wait) bool {
 	starts := s.During(interval.Interval{Start: w.During.Start - QuickRestart, End: w.During.Start + Pause},
 		record.Starting, record.Started, record.Ready)
-	return slices.ContainsFunc(starts, func(start *Fact) bool { return start.Process() == w.Waiter })
+	return len(loggedBy(w.Waiter, starts)) > 0
 }
 
 // endWithElection cuts short the wait of a write that was sent to a lost leader. It waits for its
 // timeout while the cluster works again, which must not stretch the stall over what comes next.
-func (s *Scene) endWithElection(w *Wait, leaderless []interval.Interval) {
+func (s *Timeframe) endWithElection(w *Wait, leaderless []interval.Interval) {
 	end := w.During.End
 	for _, election := range leaderless {
 		if election.Touches(w.During) {

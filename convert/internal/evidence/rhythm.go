@@ -21,9 +21,8 @@ type moment struct {
 	count int
 }
 
-// momentsOf groups instants that are in order.
-func momentsOf(instants []int64) []moment {
-	moments := make([]moment, 0, len(instants))
+// appendMoments groups instants that are in order. It appends to a list that must be empty.
+func appendMoments(moments []moment, instants []int64) []moment {
 	for _, instant := range instants {
 		if len(moments) == 0 || instant-moments[len(moments)-1].at > momentLength {
 			moments = append(moments, moment{at: instant})
@@ -31,6 +30,10 @@ func momentsOf(instants []int64) []moment {
 		moments[len(moments)-1].count++
 	}
 	return moments
+}
+
+func countMoments(instants []int64) int {
+	return len(appendMoments(make([]moment, 0, usualSample), instants))
 }
 
 // A rhythm counts the moments at which a process took requests.
@@ -48,18 +51,24 @@ type rhythm struct {
 	byChance float64
 }
 
-// newRhythm takes the arrival times of some requests, and the times of all the process's answers, both sorted.
-func newRhythm(arrivals, answers []int64) rhythm {
-	r := rhythm{arrivals: arrivals, starts: momentsOf(arrivals)}
+// measure takes the arrival times of some requests, and the times of all the process's answers, both sorted.
+func (r *rhythm) measure(arrivals, answers []int64) {
+	*r = rhythm{arrivals: arrivals, starts: appendMoments(r.starts[:0], arrivals)}
 	if len(arrivals) < 2 {
-		return r
+		return
 	}
 	first, last := arrivals[0], arrivals[len(arrivals)-1]
 	from, _ := slices.BinarySearch(answers, first-nextRequest)
 	to, _ := slices.BinarySearch(answers, last+nextRequest)
 	r.answers = answers[from:to]
+	next, later := 0, 0 // the first answers that are not long before a moment, and not before it
 	for _, m := range r.starts {
-		next, _ := slices.BinarySearch(r.answers, m.at-nextRequest)
+		for next < len(r.answers) && r.answers[next] < m.at-nextRequest {
+			next++
+		}
+		for later < len(r.answers) && r.answers[later] < m.at {
+			later++
+		}
 		nearAnswer := next < len(r.answers) && r.answers[next] <= m.at+nextRequest
 		if m.count == 1 && !nearAnswer {
 			r.lone++
@@ -67,14 +76,12 @@ func newRhythm(arrivals, answers []int64) rhythm {
 		if nearAnswer {
 			r.withAnswers++
 		}
-		later, _ := slices.BinarySearch(r.answers, m.at)
 		if m.count <= later-next {
 			r.inTurn++
 		}
 	}
-	crowded := int64(len(arrivals))*momentLength + int64(len(momentsOf(r.answers)))*2*nextRequest
+	crowded := int64(len(arrivals))*momentLength + int64(countMoments(r.answers))*2*nextRequest
 	r.byChance = float64(len(r.starts)) * math.Exp(-float64(crowded)/float64(max(last-first, 1)))
-	return r
 }
 
 // inBursts reports whether the process took requests only in bursts, which neither chance nor its clients explain.
@@ -83,34 +90,38 @@ func (r *rhythm) inBursts() bool {
 	isCrowded := 4*r.byChance <= float64(len(r.starts))
 	isOwn := 2*r.withAnswers >= bunched
 	return bunched >= leastMoments && isOwn && 4*r.inTurn <= 3*bunched && !isCrowded &&
-		float64(r.lone) <= burstShare*r.byChance
+		float64(r.lone) <= burstFraction*r.byChance
 }
 
 // keptRunning reports whether the process went on taking requests while others waited.
 func (r *rhythm) keptRunning() bool {
-	return r.lone >= Repeated && float64(r.lone) >= runningShare*r.byChance
+	return r.lone >= Repeated && float64(r.lone) >= runningFraction*r.byChance
 }
 
 // onQuotaGrid reports whether the process's work starts and ends only as periods of a CPU quota begin.
 // A client's timer, or its own quota, may put the starts on such a grid, but not the ends.
 func (r *rhythm) onQuotaGrid() bool {
-	if len(r.starts) < leastMoments || phaseAgreement(r.starts) < gridFit {
+	if len(r.starts) < leastMoments || !keepToGrid(r.starts) {
 		return false
 	}
-	ends := momentsOf(r.answers)
+	ends := appendMoments(nil, r.answers)
 	all := slices.Concat(r.arrivals, r.answers)
 	slices.Sort(all)
-	isCrowded := len(momentsOf(all)) < len(all)
-	return len(ends) >= Repeated && isCrowded && phaseAgreement(slices.Concat(r.starts, ends)) >= gridFit
+	isCrowded := countMoments(all) < len(all)
+	return len(ends) >= Repeated && isCrowded && keepToGrid(slices.Concat(r.starts, ends))
 }
 
-// phaseAgreement is 1 if all moments fall on one point of the quota's period, and near 0 if they scatter.
-func phaseAgreement(moments []moment) float64 {
+// keepToGrid reports whether moments fall on one point of the quota's period. Each is an arrow of length 1 that
+// points to its place in the period. Their sum is nearly as long as their number only if they all point one way.
+func keepToGrid(moments []moment) bool {
 	var sum complex128
-	for _, m := range moments {
+	for i, m := range moments {
 		sum += cmplx.Rect(1, 2*math.Pi*float64(m.at%cfsPeriod)/float64(cfsPeriod))
+		if left := len(moments) - i - 1; cmplx.Abs(sum)+float64(left) < gridFit*float64(len(moments)) {
+			return false
+		}
 	}
-	return cmplx.Abs(sum) / float64(len(moments))
+	return true
 }
 
 // batches sorts some waits by their end. It counts the moments at which they end, and the waits that end together
@@ -155,10 +166,10 @@ func steadyDelay(writes []interval.Interval) (delay int64, steady bool) {
 	return delay, isEven && 4*overtaking >= len(writes) && 4*batched <= len(writes)
 }
 
-func medianLength(intervals []interval.Interval) int64 {
-	lengths := make([]int64, len(intervals))
-	for i, during := range intervals {
-		lengths[i] = during.Length()
+func medianLength[T interface{ Length() int64 }](items []T) int64 {
+	lengths := make([]int64, 0, usualSample)
+	for _, item := range items {
+		lengths = append(lengths, item.Length())
 	}
 	return stats.Median(lengths)
 }

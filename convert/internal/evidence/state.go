@@ -25,12 +25,9 @@ type State struct {
 	raft    cluster.Raft
 	store   cluster.Datastore
 
-	terms []term
-	pace  campaignPace
-	// ownCalls counts each apiserver's calls to the member on its own node. It is negative once it has called another.
-	ownCalls map[*record.Process]int
-	// tracesWrites has the members that logged a slow transaction. Before 3.5, etcd logs no wait for raft.
-	tracesWrites map[*record.Process]bool
+	terms      []term
+	pace       campaignPace
+	activities map[*record.Process]*activity
 	// peers has the ids by which members name others.
 	peers map[string]bool
 	// removed has when each member's removal was first logged. A member that starts logs the earlier ones again.
@@ -38,6 +35,29 @@ type State struct {
 	// sawStart is set once a member's start or election was logged. Any peers would have been named around that time.
 	sawStart  bool
 	revisions []revision
+}
+
+// An activity is what is known of one process's slow work.
+type activity struct {
+	*record.Process
+	// ownCalls counts an apiserver's calls to the member on its own node. It is negative once it has called another.
+	ownCalls int
+	// tracesWrites is set once a member has logged a slow transaction. Before 3.5, etcd logs no wait for raft.
+	tracesWrites bool
+
+	// The rest is about the present [Timeframe]. busy is when a member had slow calls of its own clients, and running
+	// when it is known to have run.
+	work          []*Work
+	busy, running []interval.Interval
+}
+
+func (s *State) activityOf(process *record.Process) *activity {
+	a := s.activities[process]
+	if a == nil {
+		a = &activity{Process: process}
+		s.activities[process] = a
+	}
+	return a
 }
 
 // A term starts as a member is seen to lead. Its leader is nil if that member's log was not given.
@@ -51,8 +71,8 @@ type revision struct{ at, number int64 }
 // NewState returns the state of the control plane that a process belongs to.
 func NewState(model *cluster.Model, anchor *record.Process) *State {
 	return &State{
-		Model: model, Anchor: anchor, ownCalls: map[*record.Process]int{},
-		tracesWrites: map[*record.Process]bool{}, peers: map[string]bool{}, removed: map[string]int64{},
+		Model: model, Anchor: anchor,
+		activities: map[*record.Process]*activity{}, peers: map[string]bool{}, removed: map[string]int64{},
 	}
 }
 
@@ -68,22 +88,28 @@ func (s *State) Learn(batch Batch) {
 	s.raft = s.pace.correct(s.raft)
 	slices.SortStableFunc(s.terms, func(a, b term) int { return cmp.Compare(a.start, b.start) })
 	s.terms = slices.CompactFunc(s.terms, func(a, b term) bool { return a.leader == b.leader })
+	hasAllLogs := s.AbsentMembers() == 0
 	for _, work := range batch.Work {
-		member := work.Process()
-		switch {
-		case work.Caller == nil || s.ownCalls[work.Caller] < 0:
-		case work.Caller.Node != member.Node:
-			s.ownCalls[work.Caller] = -1
-		case work.OverLoopback:
-			s.ownCalls[work.Caller] = Crowd
-		// Calls count only if no member's log is missing, since calls to such a member would not show.
-		case s.AbsentMembers() == 0:
-			s.ownCalls[work.Caller] = min(s.ownCalls[work.Caller]+1, Crowd)
+		if work.Caller != nil {
+			s.activityOf(work.Caller).learnCall(work, hasAllLogs)
 		}
-		if work.Revision > 0 && work.Write.Length() > 0 {
-			s.tracesWrites[member] = true
+		if work.Revision > 0 {
+			s.activityOf(work.Process()).tracesWrites = true
 			s.learnRevision(revision{work.Start, work.Revision})
 		}
+	}
+}
+
+func (a *activity) learnCall(call *Work, hasAllLogs bool) {
+	switch {
+	case a.ownCalls < 0:
+	case a.Node != call.Process().Node:
+		a.ownCalls = -1
+	case call.OverLoopback:
+		a.ownCalls = Crowd
+	// Calls count only if no member's log is missing, since calls to such a member would not show.
+	case hasAllLogs:
+		a.ownCalls = min(a.ownCalls+1, Crowd)
 	}
 }
 
@@ -139,7 +165,7 @@ func (s *State) LeaderAt(instant int64) *record.Process {
 // usualRate returns the writes a second before an instant, or 0. Each write raises the revision, also a quick one.
 func (s *State) usualRate(before int64) float64 {
 	known := s.revisions[:s.revisionsBefore(before)]
-	var rates []float64
+	rates := make([]float64, 0, rateStretches)
 	for i := max(len(known)-rateStretches, 1); i < len(known); i++ {
 		if written := known[i].number - known[i-1].number; written > 0 {
 			rates = append(rates, perSecond(written, known[i].at-known[i-1].at))
@@ -200,7 +226,7 @@ func (s *State) CalledBy(apiserver *record.Process) []*record.Process {
 }
 
 func (s *State) usesOwnMember(apiserver *record.Process) bool {
-	return s.ownCalls[apiserver] >= Crowd && s.MemberOn(apiserver.Node) != nil
+	return s.activityOf(apiserver).ownCalls >= Crowd && s.MemberOn(apiserver.Node) != nil
 }
 
 // IsSingle reports whether etcd is known to have one member.

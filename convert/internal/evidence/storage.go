@@ -7,7 +7,7 @@ import (
 
 // examineMemory infers that a node was thrashing before it ran out of memory. Before the kernel kills, it drops the
 // pages of programs and of etcd's database, so both the CPU and the disk seem slow.
-func (s *Scene) examineMemory() {
+func (s *Timeframe) examineMemory() {
 	for _, kill := range s.FailingWith(record.NodeOutOfMemory) {
 		before := interval.Interval{Start: kill.End - thrashTime, End: kill.End}
 		if waits := startingIn(s.Waits, before); len(waits) > 0 {
@@ -18,11 +18,18 @@ func (s *Scene) examineMemory() {
 
 // examineSyncs finds the long waits for a member's own store that ended in a slow sync. They show that the disk was
 // stuck well before that sync, since etcd does not log slow commits.
-func (s *Scene) examineSyncs() {
+func (s *Timeframe) examineSyncs() {
+	stuck := map[*record.Process][]*Work{}
+	for _, work := range s.Work {
+		// Work that began over Drain before a sync, and ended after its start, is at least that long.
+		if work.Length() > Drain && 2*storeWait(work) > work.Length() {
+			stuck[work.Process()] = append(stuck[work.Process()], work)
+		}
+	}
 	for _, sync := range s.Of(record.Fsync) {
 		before := interval.Interval{Start: sync.Start - minute, End: sync.Start - Drain}
-		for _, work := range startingIn(s.byProcess[sync.Process()], before) {
-			if work.End > sync.Start && 2*storeWait(work) > work.Length() {
+		for _, work := range startingIn(stuck[sync.Process()], before) {
+			if work.End > sync.Start {
 				s.add(inferred(StuckStore, work.Citation, work.Interval).with(storeWait(work)))
 				break
 			}
@@ -32,12 +39,12 @@ func (s *Scene) examineSyncs() {
 
 // judgeCompaction blames a compaction if calls were slow only while it ran, and raft was in good order. A slow disk
 // makes a compaction long too, but does not begin and end with it.
-func (s *Scene) judgeCompaction(during interval.Interval, spell []*Work) {
+func (s *Timeframe) judgeCompaction(during interval.Interval, period []*Work) {
 	compactions := s.During(during, record.Compaction, record.IndexCompaction)
 	if len(compactions) == 0 || len(s.During(during, record.LateHeartbeat, record.Fsync)) > 0 {
 		return
 	}
-	_, leader := most(spell, func(w *Work) int64 { return w.Leader })
+	_, leader := most(period, func(w *Work) int64 { return w.Leader })
 	for _, compaction := range compactions {
 		bounds := compaction.During.Widened(2 * slowCommit)
 		isInside := during.Within(bounds) == during && during.MostlyIn(compaction.During)
@@ -49,7 +56,7 @@ func (s *Scene) judgeCompaction(during interval.Interval, spell []*Work) {
 }
 
 // pairIndexCompactions extends the fact that opens each compaction of etcd's index up to the line that ends it.
-func (s *Scene) pairIndexCompactions() {
+func (s *Timeframe) pairIndexCompactions() {
 	opened := map[*record.Process]*Fact{}
 	for _, line := range s.Of(record.IndexCompaction) {
 		if begin := opened[line.Process()]; begin != nil && line.Op == record.OpEnd {

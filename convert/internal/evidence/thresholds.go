@@ -39,22 +39,22 @@ const (
 
 // Weighing.
 const (
-	// LayerShare is the fraction of a request's time that a layer must take to count as what the request waited for.
-	LayerShare = 0.4
+	// LayerFraction is the fraction of a request's time that a layer must take to count as what the request waited for.
+	LayerFraction = 0.4
 	// LeastCover is the part of a wait that a condition must cover. Less would name a sliver as the cause.
 	LeastCover = 0.25
 	// Margin is how much better a condition must fit a wait than one of another cause.
 	Margin = 1.15
-	// dominantShare is the fraction of a load that must come from one resource or client for that to be blamed.
-	dominantShare = 2.0 / 3
+	// dominantFraction is the fraction of a load that must come from one resource or client for that to be blamed.
+	dominantFraction = 2.0 / 3
 	// Crowd is the least number of requests that shows a client to have filled a queue, or made a flood.
 	Crowd = 10
 )
 
 // The timing of one process.
 const (
-	// Timing is judged a cell at a time, from the work in a margin around it. Faults last for seconds.
-	cellLength, cellMargin = second, 750 * ms
+	// Timing is judged a bucket at a time, from the work in a margin around it. Faults last for seconds.
+	bucketLength, bucketMargin = second, 750 * ms
 	// A quiet process has its margin widened until it holds enough work, but not so far as to mix two faults.
 	leastSamples, widestMargin = 12, 4 * second
 	// momentLength is how long a starved process runs at a time: a few of the scheduler's slices.
@@ -64,8 +64,8 @@ const (
 	// leastMoments is the number of bursts from which chance is an unlikely reason for them.
 	leastMoments = 4
 	// These compare the requests that arrive alone with the number expected by chance. A starved process has at most
-	// burstShare of that number, and a running one at least runningShare.
-	burstShare, runningShare = 0.45, 0.75
+	// burstFraction of that number, and a running one at least runningFraction.
+	burstFraction, runningFraction = 0.45, 0.75
 	// cfsPeriod is the period of a container's CPU quota, and gridFit how closely work must keep to it.
 	cfsPeriod, gridFit = 100 * ms, 0.85
 	// slowStep is the length from which a step that waits for nothing but the CPU has waited.

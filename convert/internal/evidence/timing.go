@@ -11,97 +11,117 @@ import (
 
 // examineTiming judges each second in which a process had slow work. Members come first, since an
 // apiserver's waits mean something else if its members saw them too.
-func (s *Scene) examineTiming() {
-	var members, apiservers []*record.Process
-	for _, work := range s.Work {
-		process := work.Process()
-		switch {
-		case s.byProcess[process] != nil:
-		case process.Component == record.Etcd:
-			members = append(members, process)
-		default:
-			apiservers = append(apiservers, process)
-		}
-		s.byProcess[process] = append(s.byProcess[process], work)
-		if work.Arrived && process.Component == record.Etcd {
-			s.busy[process] = interval.Extend(s.busy[process], work.Interval)
+func (s *Timeframe) examineTiming() {
+	for _, a := range s.active {
+		if a.Component == record.Etcd {
+			s.examineProcess(a, s.judgeMember)
 		}
 	}
-	for _, process := range slices.Concat(members, apiservers) {
-		for during, spell := range spells(s.byProcess[process]) {
-			answers := answersOf(spell)
-			for cell, work := range cells(spell) {
-				x := newSample(cell, work, answers)
-				x.around = startingIn(s.byProcess[process], cell.Widened(widestMargin))
-				if process.Component == record.Etcd {
-					s.judgeMember(x)
-				} else {
-					s.judgeAPIServer(x)
-				}
+	for _, a := range s.active {
+		if a.Component != record.Etcd {
+			s.examineProcess(a, s.judgeAPIServer)
+		}
+	}
+}
+
+func (s *Timeframe) examineProcess(a *activity, judge func(*sample)) {
+	x := &s.sample
+	x.of = a
+	for during, period := range busyPeriods(a.work) {
+		x.allAnswers = x.allAnswers[:0]
+		for _, work := range period {
+			if !work.Failed {
+				x.allAnswers = append(x.allAnswers, work.End)
 			}
-			s.judgeCompaction(during, spell)
 		}
+		slices.Sort(x.allAnswers)
+		for b := range buckets(period) {
+			x.take(b)
+			judge(x)
+		}
+		s.judgeCompaction(during, period)
 	}
 }
 
-func answersOf(spell []*Work) []int64 {
-	answers := make([]int64, 0, len(spell))
-	for _, work := range spell {
-		if !work.Failed {
-			answers = append(answers, work.End)
-		}
-	}
-	slices.Sort(answers)
-	return answers
-}
-
-// A sample is the work by which one cell is judged.
+// A sample is the work by which one bucket is judged.
 type sample struct {
 	rhythm
-	cell interval.Interval
-	// work began in or near the cell. around reaches some seconds further, to show that something did not happen.
-	work, around  []*Work
+	of *activity
+	// allAnswers are the sorted ends of the busy period's successful work.
+	allAnswers []int64
+	bucket     interval.Interval
+	// work began in or near the bucket. waits are the times of its successful requests, and writes of its transactions.
+	work          []*Work
 	waits, writes []interval.Interval
+	// in is about the messages to etcd, and out about its answers.
+	in, out lateness
 }
 
-func newSample(cell interval.Interval, work []*Work, answers []int64) *sample {
-	s := &sample{cell: cell, work: work}
-	arrivals := make([]int64, 0, len(work))
-	for _, w := range work {
+// take fills the sample from a bucket.
+func (s *sample) take(b bucket[*Work]) {
+	s.bucket, s.work, s.in, s.out = b.during(), b.sample(), lateness{}, lateness{}
+	arrivals, waits, writes := s.arrivals[:0], s.waits[:0], s.writes[:0]
+	for _, w := range s.work {
+		if w.Paired {
+			s.in.add(w.LateIn, w.LateOut)
+			s.out.add(w.LateOut, w.LateIn)
+		}
 		if !w.Arrived {
 			continue
 		}
 		arrivals = append(arrivals, w.Start)
 		if !w.Failed {
-			s.waits = append(s.waits, w.Interval)
+			waits = append(waits, w.Interval)
 		}
 		if w.Write.Length() > 0 {
-			s.writes = append(s.writes, w.Write)
+			writes = append(writes, w.Write)
 		}
 	}
-	s.rhythm = newRhythm(arrivals, answers)
-	return s
+	s.waits, s.writes = waits, writes
+	s.measure(arrivals, s.allAnswers)
 }
 
-// most returns the work with the highest value of a measure, and that value.
-func most(work []*Work, measure func(*Work) int64) (*Work, int64) {
-	found := slices.MaxFunc(work, func(a, b *Work) int { return cmp.Compare(measure(a), measure(b)) })
-	return found, measure(found)
+// around returns the work of some seconds more, which can show that something did not happen.
+func (s *sample) around() []*Work { return startingIn(s.of.work, s.bucket.Widened(widestMargin)) }
+
+// A lateness counts the transactions that one side saw late, and those that it saw at once. A message to a
+// process that is not running lies in its socket, so the delay shows on the side that is starved.
+type lateness struct{ late, prompt int }
+
+func (l *lateness) add(own, other int64) {
+	switch {
+	case own < slowStep:
+		l.prompt++
+	case own >= other:
+		l.late++
+	}
 }
 
-func count(work []*Work, is func(*Work) bool) (n int) {
+func (l lateness) isUsual() bool { return l.late > 1 && l.late >= l.prompt }
+
+// most returns the first work with the highest value of a measure, and that value.
+func most(work []*Work, measure func(*Work) int64) (found *Work, highest int64) {
 	for _, w := range work {
-		if is(w) {
+		if value := measure(w); found == nil || value > highest {
+			found, highest = w, value
+		}
+	}
+	return found, highest
+}
+
+func count[T any](items []T, is func(T) bool) (n int) {
+	for _, item := range items {
+		if is(item) {
 			n++
 		}
 	}
 	return n
 }
 
-// fact returns a fact about the cell, which cites the work with the highest value of a measure.
+// fact returns a fact about the bucket, which cites the work with the highest value of a measure.
 func (s *sample) fact(kind record.EventKind, measure func(*Work) int64) *Fact {
 	example, value := most(s.work, measure)
-	return inferred(kind, example.Citation, s.cell).with(value)
+	return inferred(kind, example.Citation, s.bucket).with(value)
 }
 
 func length(w *Work) int64    { return w.Length() }
@@ -113,58 +133,56 @@ func computing(w *Work) int64 { return w.Compute }
 
 func computedSlowly(w *Work) bool { return w.Compute >= slowStep }
 
-// lateness counts the transactions that one side saw late, and those that it saw at once. A message to a
-// process that is not running lies in its socket, so the delay shows on the side that is starved.
-func (s *sample) lateness(own, other func(*Work) int64) (late, prompt int) {
-	late = count(s.work, func(w *Work) bool { return own(w) >= max(slowStep, other(w)) })
-	prompt = count(s.work, func(w *Work) bool { return w.Paired && own(w) < slowStep })
-	return late, prompt
-}
-
-// judgeMember adds what one cell shows of a member.
-func (s *Scene) judgeMember(x *sample) {
-	member := x.work[0].Process()
-	late, prompt := x.lateness(lateIn, lateOut)
-	isPrompt := prompt > 1 && prompt > 2*late
+// judgeMember adds what one bucket shows of a member.
+func (s *Timeframe) judgeMember(x *sample) {
+	isPrompt := x.in.prompt > 1 && x.in.prompt > 2*x.in.late
 	switch {
 	case x.onQuotaGrid():
 		s.add(x.fact(OnQuotaGrid, length))
-	case late > 1 && late >= prompt:
+	case x.in.isUsual():
 		s.add(x.fact(LateMessages, lateIn))
 	// Clients that wait for one sync after another fall into step with them.
-	case x.inBursts() && !isPrompt && syncLength(s.gapsAround(member, x.cell)) == 0:
+	case x.inBursts() && !isPrompt && syncLength(s.gapsAround(x.of.Process, x.bucket)) == 0:
 		s.add(x.fact(RanInBursts, length))
 	case isPrompt || x.keptRunning():
-		s.running[member] = interval.Extend(s.running[member], x.cell)
+		x.of.running = interval.Extend(x.of.running, x.bucket)
 		s.judgeRunningMember(x)
 	}
 }
 
 // judgeRunningMember decides whether a member that had CPU waited for its own disk or for its peers.
-func (s *Scene) judgeRunningMember(x *sample) {
+func (s *Timeframe) judgeRunningMember(x *sample) {
 	if len(x.waits) < Repeated {
 		return
 	}
 	moments, batched := batches(x.waits)
 	inBatches, usual := 3*batched >= len(x.waits), medianLength(x.waits)
-	isSlow := func(wait int64) bool { return wait >= max(slowCommit, usual/10) }
-	locked := count(x.work, func(w *Work) bool { return isSlow(w.Lock) })
-	behind := count(x.work, func(w *Work) bool { return isSlow(w.Applies) })
-	// To the others, a member with a slow disk or too little CPU looks like a slow link.
-	onlyLinksLeft := s.HasPeers() && s.MissingMembers(x.cell) == 0
-	_, longest := most(x.work, raftWait)
-	switch delay, steady := steadyDelay(x.writes); {
+	locked := count(x.work, func(w *Work) bool { return isSlowCommit(w.Lock, usual) })
+	behind := count(x.work, func(w *Work) bool { return isSlowCommit(w.Applies, usual) })
+	switch {
 	// One late apply also follows a lost packet, since the news of a commit comes in a later one.
 	case inBatches && (locked > 0 || behind > 1):
 		s.add(x.fact(StoreWaits, storeWait))
 	case inBatches && s.IsSingle():
 		s.add(x.fact(LoneBatches, length))
-	case !onlyLinksLeft:
+	// To the others, a member with a slow disk or too little CPU looks like a slow link.
+	case s.HasPeers() && s.MissingMembers(x.bucket) == 0:
+		s.judgeLinks(x, moments, usual)
+	}
+}
+
+// isSlowCommit reports whether a wait for the member's own store is long, also beside the usual length of its calls.
+func isSlowCommit(wait, usual int64) bool { return wait >= max(slowCommit, usual/10) }
+
+// judgeLinks looks for a slow network behind waits that ended at some moments, and mostly had one length.
+func (s *Timeframe) judgeLinks(x *sample, moments int, usual int64) {
+	_, longest := most(x.work, raftWait)
+	switch delay, steady := steadyDelay(x.writes); {
 	case steady:
 		s.add(x.fact(SteadyWrites, length).with(delay).about(s.slowPeer(x)))
-	case count(x.around, func(w *Work) bool { return isSlow(w.Lock) }) > 0:
+	case slices.ContainsFunc(x.around(), func(w *Work) bool { return isSlowCommit(w.Lock, usual) }):
 	// No network makes a leader's heartbeats late.
-	case len(s.gapsAround(s.slowPeer(x), x.cell)) > 0:
+	case len(s.gapsAround(s.slowPeer(x), x.bucket)) > 0:
 	// etcd would have logged a sync this long. It may also be two short ones, unless it happens again and again.
 	case longest > 2*unloggedSync || longest > unloggedSync && moments >= leastMoments && usual >= silentSyncs:
 		s.add(x.fact(PeerWaits, raftWait).about(s.slowPeer(x)))
@@ -172,49 +190,45 @@ func (s *Scene) judgeRunningMember(x *sample) {
 }
 
 // slowPeer returns the member whose links were slow: the only one that waited, or else the leader, which all need.
-func (s *Scene) slowPeer(x *sample) *record.Process {
-	member := x.work[0].Process()
+func (s *Timeframe) slowPeer(x *sample) *record.Process {
+	member := x.of.Process
 	for _, other := range s.Members() {
-		if other != member && Share(s.busy[other], x.cell.Widened(cellMargin)) >= LeastCover {
-			return s.LeaderAt(x.cell.Start)
+		if other != member && s.wasBusy(other, x.bucket.Widened(bucketMargin)) {
+			return s.LeaderAt(x.bucket.Start)
 		}
 	}
 	return member
 }
 
-func (s *Scene) judgeAPIServer(x *sample) {
-	apiserver := x.work[0].Process()
-	unseen := 2*count(x.work, func(w *Work) bool { return w.OnStore }) > len(x.work) && s.SawNoWait(apiserver, x.cell)
+func (s *Timeframe) judgeAPIServer(x *sample) {
+	apiserver := x.of.Process
+	unseen := 2*count(x.work, func(w *Work) bool { return w.OnStore }) > len(x.work) && s.SawNoWait(apiserver, x.bucket)
 	computed := count(x.work, computedSlowly)
-	slowest, longest := most(x.around, computing)
-	late, prompt := x.lateness(lateOut, lateIn)
-	switch delay, steady := steadyDelay(x.writes); {
+	slowest, longest := most(x.around(), computing)
+	switch {
 	case x.onQuotaGrid():
 		s.add(x.fact(OnQuotaGrid, length))
-	case late > 1 && late >= prompt && longest >= slowStep:
+	case x.out.isUsual() && longest >= slowStep:
 		s.add(x.fact(LateMessages, lateOut))
 	// Clients that act in step make bursts too, but they do not slow down a step that only computes.
 	case x.inBursts() && (computed > 0 || unseen):
 		s.add(x.fact(RanInBursts, length))
 	// One pause of the garbage collector can slow one step a little.
 	case computed > 0 && 8*computed >= len(x.work) && (computed > 1 || 4*longest >= slowest.Length()):
-		s.add(x.fact(SlowComputing, computing).about(s.starvedWith(apiserver, x.cell)))
+		s.add(x.fact(SlowComputing, computing).about(s.starvedWith(apiserver, x.bucket)))
 	// A smaller delay in computing is enough if etcd is known not to be the reason.
 	case unseen && longest >= slowStep && 10*longest >= slowest.Length():
-		s.add(inferred(SlowComputing, slowest.Citation, x.cell).with(longest))
-	case !unseen || x.lone < 2 || float64(x.lone) < runningShare*x.byChance:
-	case steady:
-		s.add(x.fact(SteadyToEtcd, length).with(delay))
-	default:
+		s.add(inferred(SlowComputing, slowest.Citation, x.bucket).with(longest))
+	case unseen && x.lone >= 2 && float64(x.lone) >= runningFraction*x.byChance:
 		s.judgeUnseenWaits(x)
 	}
 }
 
 // starvedWith returns the member on an apiserver's node if that was slow too, and is not known to have run.
 // The whole node is then short of CPU. Otherwise it returns the apiserver.
-func (s *Scene) starvedWith(apiserver *record.Process, cell interval.Interval) *record.Process {
+func (s *Timeframe) starvedWith(apiserver *record.Process, bucket interval.Interval) *record.Process {
 	member := s.MemberOn(apiserver.Node)
-	if Share(s.busy[member], cell) >= LeastCover && Share(s.running[member], cell.Widened(cellMargin)) == 0 {
+	if s.wasBusy(member, bucket) && Coverage(s.activityOf(member).running, bucket.Widened(bucketMargin)) == 0 {
 		return member
 	}
 	return apiserver
@@ -228,23 +242,28 @@ func alwaysTracesWrites(version string) bool {
 }
 
 // SawNoWait reports whether the logs of the members that an apiserver uses would show a slow call, and have none.
-func (s *Scene) SawNoWait(apiserver *record.Process, during interval.Interval) bool {
+func (s *Timeframe) SawNoWait(apiserver *record.Process, during interval.Interval) bool {
 	members := s.CalledBy(apiserver)
 	if len(members) == 0 || s.MissingMembers(during) > 0 && !s.usesOwnMember(apiserver) {
 		return false
 	}
 	for _, member := range members {
-		tracesWrites := s.tracesWrites[member] || alwaysTracesWrites(member.Version)
-		if !tracesWrites || !s.covers(member, during) || Share(s.busy[member], during) >= LeastCover {
+		tracesWrites := s.activityOf(member).tracesWrites || alwaysTracesWrites(member.Version)
+		if !tracesWrites || !s.covers(member, during) || s.wasBusy(member, during) {
 			return false
 		}
 	}
 	return true
 }
 
-// judgeUnseenWaits looks for requests that began at scattered instants and were all answered together. They show that
-// the apiserver was running while a member was paused, since a paused member logs no wait.
-func (s *Scene) judgeUnseenWaits(x *sample) {
+// judgeUnseenWaits judges the requests of a running apiserver that waited for etcd, while etcd logged no wait. Writes of
+// a steady length show a slow link. Requests that began at scattered instants and were all answered together show a
+// member that was paused.
+func (s *Timeframe) judgeUnseenWaits(x *sample) {
+	if delay, steady := steadyDelay(x.writes); steady {
+		s.add(x.fact(SteadyToEtcd, length).with(delay))
+		return
+	}
 	if len(x.waits) == 0 {
 		return
 	}
@@ -258,7 +277,7 @@ func (s *Scene) judgeUnseenWaits(x *sample) {
 			sooner++
 		}
 	}
-	if len(momentsOf(starts)) < Repeated || 5*sooner > len(starts) {
+	if countMoments(starts) < Repeated || 5*sooner > len(starts) {
 		return
 	}
 	fact := x.fact(UnseenWaits, length).with(int64(len(starts))).about(nil)

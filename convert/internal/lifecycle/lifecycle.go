@@ -167,6 +167,21 @@ func (h *History) Cut(facts []*evidence.Fact, at int64) (before, after []*eviden
 	return before, after
 }
 
+// Recent returns the facts that [History.Stops] needs to find the stops that reach past an instant, and any that follow.
+// It overwrites the list that it is given. Only the restarts that a pod counts may differ without the other facts.
+func (h *History) Recent(facts []*evidence.Fact, at int64) []*evidence.Fact {
+	isNeeded := map[*evidence.Fact]bool{}
+	for _, t := range h.timelines(facts) {
+		for _, f := range t.facts[t.resumeIndex(at):] {
+			isNeeded[f] = true
+		}
+	}
+	// A leader's failed attempts come up to a renew deadline before its loss.
+	return slices.DeleteFunc(facts, func(f *evidence.Fact) bool {
+		return !isNeeded[f] && f.End < at-longestGrace && f.Kind != record.Booted
+	})
+}
+
 // undatedKills returns the OOM kills among facts with no date, as those of dmesg are. Their events have a zero time.
 // Other such facts say nothing without their order. A bundle often has the kernel's lines several times over, so
 // a log counts only for the kills of a process beyond those that others have shown.

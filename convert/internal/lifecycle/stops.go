@@ -13,8 +13,16 @@ import (
 
 // stops returns a stop for each outage that matters to the cluster, or for each loop of them.
 func (t *timeline) stops(outages []*outage) []*Stop {
-	outages = slices.DeleteFunc(slices.Clone(outages), func(o *outage) bool { return !t.matters(o) })
 	var stops []*Stop
+	for _, turns := range t.loops(outages) {
+		stops = append(stops, t.stop(turns))
+	}
+	return stops
+}
+
+// loops groups the outages that matter. Each group is a crash loop, or else has one outage.
+func (t *timeline) loops(outages []*outage) (groups [][]*outage) {
+	outages = slices.DeleteFunc(slices.Clone(outages), func(o *outage) bool { return !t.matters(o) })
 	for len(outages) > 0 {
 		n := 1
 		for n < len(outages) && outages[n].repeats(outages[n-1]) {
@@ -23,9 +31,23 @@ func (t *timeline) stops(outages []*outage) []*Stop {
 		if n < loopLength {
 			n = 1
 		}
-		stops, outages = append(stops, t.stop(outages[:n])), outages[n:]
+		groups, outages = append(groups, outages[:n]), outages[n:]
 	}
-	return stops
+	return groups
+}
+
+// resumeIndex returns the index of the first fact that bears on the stops that reach past an instant. That is a few
+// outages before the last stop that began earlier, since they may yet turn out to be one loop with it.
+func (t *timeline) resumeIndex(at int64) int {
+	outages := slices.DeleteFunc(t.outages(), func(o *outage) bool { return o.uncited > 0 || o.first().End >= at })
+	last := len(outages) - 1
+	if groups := t.loops(outages); len(groups) > 0 {
+		last = slices.Index(outages, groups[len(groups)-1][0])
+	}
+	if last < loopLength {
+		return 0
+	}
+	return slices.Index(t.facts, outages[last-loopLength].first())
 }
 
 // matters reports whether an outage is worth an event. Those of operators and other clients are not, unless they are
