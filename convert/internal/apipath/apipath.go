@@ -1,7 +1,11 @@
 // Package apipath reads the paths of the Kubernetes API.
 package apipath
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/substring"
+)
 
 // A Target is what a request's path names. Resource is empty for a path outside the API's resources.
 type Target struct {
@@ -9,40 +13,44 @@ type Target struct {
 }
 
 // Parse reads /api/v1/… or /apis/GROUP/VERSION/….
-// Every counted request comes through here, so the segments that most paths share are compared whole.
 func Parse(path string) (target Target) {
+	target.Parse(path)
+	return target
+}
+
+// Parse is [Parse] in place. Every counted request comes through here, so the segments that most paths share are
+// compared whole.
+func (t *Target) Parse(path string) {
+	t.Group, t.Namespace = "", ""
 	switch {
 	case strings.HasPrefix(path, "/api/v1/"):
 		path = path[len("/api/v1/"):]
 	case strings.HasPrefix(path, "/api/"):
 		_, path = cutSegment(path[len("/api/"):]) // the version
 	case strings.HasPrefix(path, "/apis/"):
-		target.Group, path = cutSegment(path[len("/apis/"):])
+		t.Group, path = cutSegment(path[len("/apis/"):])
 		_, path = cutSegment(path)
 	default:
-		return target
+		path = ""
 	}
 	if strings.HasPrefix(path, "namespaces/") {
 		namespace, rest := cutSegment(path[len("namespaces/"):])
 		// /namespaces/x/status is a namespace's subresource; /namespaces/x/pods is not.
 		if rest != "" && rest != "status" && rest != "finalize" {
-			target.Namespace, path = namespace, rest
+			t.Namespace, path = namespace, rest
 		}
 	}
-	target.Resource, path = cutSegment(path)
-	target.Name, path = cutSegment(path)
-	target.Subresource, _ = cutSegment(path)
-	return target
+	t.Resource, path = cutSegment(path)
+	t.Name, path = cutSegment(path)
+	t.Subresource, _ = cutSegment(path)
 }
 
-// cutSegment is [strings.Cut] at a slash. Segments are too short to pay for the library's search.
 func cutSegment(path string) (segment, rest string) {
-	for end := range len(path) {
-		if path[end] == '/' {
-			return path[:end], path[end+1:]
-		}
+	end := substring.NearByte(path, '/')
+	if end == len(path) {
+		return path, ""
 	}
-	return path, ""
+	return path[:end], path[end+1:]
 }
 
 // Streams reports whether a request lasts as long as its client likes, by design.

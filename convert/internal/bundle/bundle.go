@@ -98,11 +98,13 @@ func (w *walker) walk(paths []string, readers ...Reader) {
 
 // input yields the files of one PATH.
 func (w *walker) input(in *input) {
-	var root *os.Root
+	var folders openFolders
+	defer folders.close()
 	if in.folder {
+		var root *os.Root
 		root, in.err = os.OpenRoot(in.typed)
 		if in.err == nil {
-			defer closeReader(root)
+			folders.roots = []*os.Root{root}
 		}
 	}
 	if in.err != nil {
@@ -121,13 +123,13 @@ func (w *walker) input(in *input) {
 		case e.sameAs != nil:
 			w.emit(at, File{Skipped: "same file as " + e.sameAs.path})
 		default:
-			w.entry(at, root)
+			w.entry(at, &folders)
 		}
 	}
 }
 
 // entry yields the files in one file on disk, or in one pipe.
-func (w *walker) entry(at location, root *os.Root) {
+func (w *walker) entry(at location, folders *openFolders) {
 	d := &diskFile{walker: w, size: at.entry.size}
 	defer d.finish()
 	var err error
@@ -138,8 +140,8 @@ func (w *walker) entry(at location, root *os.Root) {
 		err = errors.New("there is no standard input to read; name a file")
 	case at.input.typed == "-":
 		d.fromStdin(w.stdin)
-	case root != nil:
-		err = d.fromFile(root.Open(at.entry.name))
+	case at.input.folder:
+		err = d.fromFile(folders.open(at.entry.name))
 	case at.entry.size < 0:
 		d.fromPipe(func() (io.ReadCloser, error) { return os.Open(at.input.typed) })
 	default:

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Pieces of the patterns below. Kubernetes names hold no underscore.
@@ -82,7 +83,8 @@ var sonobuoyJournal = layouts{
 
 // A layout is a way in which some tool arranges logs.
 type layout struct {
-	pattern *regexp.Regexp
+	// pattern is compiled at its first use, since a bundle has few layouts and a paste none.
+	pattern func() *regexp.Regexp
 	// A path can match only if it contains mark, and one of oneOf if that is set. Checking these first spares most
 	// files the slow pattern.
 	mark  string
@@ -90,7 +92,8 @@ type layout struct {
 }
 
 func newLayout(mark, pattern string, oneOf ...string) layout {
-	return layout{pattern: regexp.MustCompile(`(?:^|/)` + pattern + `$`), mark: mark, oneOf: oneOf}
+	compile := func() *regexp.Regexp { return regexp.MustCompile(`(?:^|/)` + pattern + `$`) }
+	return layout{pattern: sync.OnceValue(compile), mark: mark, oneOf: oneOf}
 }
 
 func (l layout) mayMatch(name string) bool {
@@ -107,12 +110,12 @@ func (l layouts) match(name string) (o Origin, before int, ok bool) {
 		if !layout.mayMatch(name) {
 			continue
 		}
-		m := layout.pattern.FindStringSubmatch(name)
+		m := layout.pattern().FindStringSubmatch(name)
 		if m == nil {
 			continue
 		}
 		part := func(group string) string {
-			i := layout.pattern.SubexpIndex(group)
+			i := layout.pattern().SubexpIndex(group)
 			if i < 0 {
 				return ""
 			}

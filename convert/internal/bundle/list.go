@@ -136,15 +136,15 @@ func (l *lister) input(typed string) *input {
 	}
 	defer closeReader(root)
 	in.folder = true
-	in.err = l.folder(in, root, ".")
+	in.err = l.folder(in, root, "")
 	sortLogs(in.entries, func(e *entry) string { return e.name })
 	return in
 }
 
 // folder lists all that lies under dir. Links are not followed: one that stays
 // inside the bundle leads to a file that is listed anyway.
-func (l *lister) folder(in *input, root *os.Root, dir string) error {
-	f, err := root.Open(dir)
+func (l *lister) folder(in *input, dir *os.Root, dirName string) error {
+	f, err := dir.Open(".")
 	if err != nil {
 		return err
 	}
@@ -155,23 +155,34 @@ func (l *lister) folder(in *input, root *os.Root, dir string) error {
 		if l.ctx.Err() != nil {
 			break
 		}
-		name := path.Join(dir, child)
-		info, err := root.Lstat(name)
-		switch {
-		case err != nil:
-		case info.IsDir():
-			err = l.folder(in, root, name)
-		case info.Mode().IsRegular():
-			in.entries = append(in.entries, l.file(name, filepath.Join(in.typed, name), info))
-		default:
-			target, _ := root.Readlink(name) // empty for what is no link
-			in.entries = append(in.entries, &entry{name: name, skipped: whyNotRead(info.Mode()), target: target})
-		}
-		if err != nil {
+		name := path.Join(dirName, child)
+		if err := l.child(in, dir, child, name); err != nil {
 			in.entries = append(in.entries, &entry{name: name, err: err})
 		}
 	}
 	return err
+}
+
+// child lists one entry of a folder. name is its path in the input.
+func (l *lister) child(in *input, dir *os.Root, child, name string) error {
+	info, err := dir.Lstat(child)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		inner, err := dir.OpenRoot(child)
+		if err != nil {
+			return err
+		}
+		defer closeReader(inner)
+		return l.folder(in, inner, name)
+	case info.Mode().IsRegular():
+		in.entries = append(in.entries, l.file(name, filepath.Join(in.typed, name), info))
+	default:
+		target, _ := dir.Readlink(child) // empty for what is no link
+		in.entries = append(in.entries, &entry{name: name, skipped: whyNotRead(info.Mode()), target: target})
+	}
+	return nil
 }
 
 // file returns the entry for one file, and marks it if the same file was listed before under another name.

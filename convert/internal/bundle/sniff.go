@@ -112,6 +112,8 @@ func isText(head []byte) bool {
 	for i := 0; i < len(head); i++ {
 		b := head[i]
 		switch {
+		case b >= ' ':
+			plain++
 		case b == 0:
 			run := len(head[i:]) - len(bytes.TrimLeft(head[i:], "\x00"))
 			if run == 1 {
@@ -120,7 +122,7 @@ func isText(head []byte) bool {
 				control += min(run, minHole) / 2 // one long hole counts little, but many short runs add up
 			}
 			i += run - 1
-		case b < ' ' && !strings.ContainsRune("\t\n\v\f\r\x1b", rune(b)):
+		case !strings.ContainsRune("\t\n\v\f\r\x1b", rune(b)):
 			control++
 		default:
 			plain++

@@ -1,6 +1,13 @@
 package cluster
 
-import "github.com/retrospan/retrospan/convert/internal/logtime"
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/retrospan/retrospan/convert/internal/envelope"
+	"github.com/retrospan/retrospan/convert/internal/logtime"
+)
 
 // Looks says which kinds of log a file's start resembles. It identifies healthy logs, which hold no records.
 type Looks uint8
@@ -33,12 +40,22 @@ var signs = [...]struct {
 	{LooksAudit, []string{`"auditID":`}},
 }
 
+// signCues finds all the signs in one pass, since a must-gather has thousands of files to tell apart.
+var signCues = sync.OnceValues(func() (*envelope.Cues, map[envelope.Cue]Looks) {
+	looksOf := map[envelope.Cue]Looks{}
+	for _, sign := range signs {
+		for _, text := range sign.any {
+			looksOf[envelope.Cue(text)] = sign.looks
+		}
+	}
+	return envelope.NewCues(slices.Sorted(maps.Keys(looksOf))...), looksOf
+})
+
 func sniff(text string) (looks Looks, distribution Distribution) {
 	text = text[:min(len(text), sniffBytes)]
-	for _, sign := range signs {
-		if containsAny(text, sign.any) {
-			looks |= sign.looks
-		}
+	cues, looksOf := signCues()
+	for cue := range cues.In(text) {
+		looks |= looksOf[cue]
 	}
 	if logtime.NextKlogHeader(text) >= 0 {
 		looks |= LooksKubernetes

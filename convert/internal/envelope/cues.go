@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -115,6 +116,15 @@ func (c *Cues) add(cue Cue, own bool) {
 		c.anchors = append(c.anchors, anchor{char: cue[offset]})
 	}
 	c.anchors[at].cues = append(c.anchors[at].cues, candidate{cue, offset, own})
+}
+
+// In yields each cue that text holds, as often as it does.
+func (c *Cues) In(text string) iter.Seq[Cue] {
+	return func(yield func(Cue) bool) {
+		for found := c.next(text, 0); found.at >= 0 && yield(found.cue); {
+			found = c.next(text, found.at+1)
+		}
+	}
 }
 
 // find returns the first cue in text that starts at or after from.

@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"strings"
@@ -30,25 +31,33 @@ const (
 // The cues are sentences, so many of their grams, such as "ing ", are common in any log. The filter
 // therefore also tells which bytes may follow a gram.
 type gramIndex struct {
-	filter    [1 << filterBits]uint8 // for the hash of each gram in buckets, the [sequelBit]s of its cues
-	buckets   [1 << bucketBits][]gram
-	maxOffset int
+	filter [1 << filterBits]uint8 // for the hash of each gram in buckets, the [sequelBit]s of its cues
+	// buckets has the number of the first gram with each hash. Numbers count from 1, so that 0 is none.
+	buckets [1 << bucketBits]int32
+	grams   []gram
+	// candidates are the cues at the offsets of their grams.
+	candidates []candidate
+	maxOffset  int
 }
 
-// A gram is four bytes of a cue, at the candidate's offset.
+// A gram is four bytes of a cue.
 type gram struct {
 	word uint32
-	candidate
+	// candidate is an index into candidates, and next the number of the next gram in the bucket.
+	candidate, next int32
 }
 
 func (x *gramIndex) add(cue Cue, own bool) {
 	first := rarestWindow(string(cue))
 	for offset := first; offset < first+stride; offset++ {
-		for _, w := range wordsAt(string(cue), offset) {
-			x.filter[hash(w)] |= sequelsAt(string(cue), offset)
+		sequels := sequelsAt(string(cue), offset)
+		for w := range wordsAt(string(cue), offset) {
+			x.filter[hash(w)] |= sequels
 			bucket := x.bucket(w)
-			*bucket = append(*bucket, gram{w, candidate{cue, offset, own}})
+			x.grams = append(x.grams, gram{word: w, candidate: int32(len(x.candidates)), next: *bucket})
+			*bucket = int32(len(x.grams))
 		}
+		x.candidates = append(x.candidates, candidate{cue, offset, own})
 		x.maxOffset = max(x.maxOffset, offset)
 	}
 }
@@ -81,22 +90,28 @@ func (x *gramIndex) passing(text string) (grams uint8) {
 	return grams
 }
 
-func (x *gramIndex) bucket(word uint32) *[]gram {
+func (x *gramIndex) bucket(word uint32) *int32 {
 	return &x.buckets[hash(word)>>(filterBits-bucketBits)]
 }
 
-// wordsAt returns the gram at an offset in cue. For one that sticks out of the cue by a byte,
-// it returns a gram for each value of that byte.
-func wordsAt(cue string, offset int) []uint32 {
-	if offset >= 0 && offset+gramLen <= len(cue) {
-		return []uint32{word(cue[offset:])}
+// wordsAt yields the gram at an offset in cue. For one that sticks out of the cue by a byte,
+// it yields a gram for each value of that byte.
+func wordsAt(cue string, offset int) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		if offset >= 0 && offset+gramLen <= len(cue) {
+			yield(word(cue[offset:]))
+			return
+		}
+		inside, shift := word(cue)<<8, 0
+		if offset >= 0 {
+			inside, shift = paddedWord(cue[offset:]), 8*(gramLen-1)
+		}
+		for outside := range uint32(math.MaxUint8 + 1) {
+			if !yield(inside | outside<<shift) {
+				return
+			}
+		}
 	}
-	words := make([]uint32, math.MaxUint8+1)
-	for i := range words {
-		outside := string([]byte{byte(i)})
-		words[i] = word((outside + cue + outside)[offset+1:])
-	}
-	return words
 }
 
 // find looks for cues by the grams at text[at], text[at+stride] and so on, up to end. It returns the earliest, or the
@@ -117,10 +132,9 @@ func (x *gramIndex) find(text string, from, at, end int, found hit) hit {
 			if x.filter[hash(w)] == 0 {
 				continue
 			}
-			grams := *x.bucket(w)
-			for i := range grams {
-				if grams[i].word == w {
-					found = grams[i].try(text, from, gramAt, found)
+			for number := *x.bucket(w); number != 0; number = x.grams[number-1].next {
+				if g := &x.grams[number-1]; g.word == w {
+					found = x.candidates[g.candidate].try(text, from, gramAt, found)
 				}
 			}
 		}

@@ -83,7 +83,9 @@ func (o *Object) parseMembers(text string, at int) int {
 			o.Rest = Member{key, value, start}
 			return start
 		}
-		o.Members = append(o.Members, Member{key, value, start})
+		o.Members = append(o.Members, Member{})
+		added := &o.Members[len(o.Members)-1] // filled in place, which is quicker than copying
+		added.Key, added.Value, added.at = key, value, start
 		if !isFollowed {
 			return at
 		}

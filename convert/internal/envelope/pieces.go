@@ -27,8 +27,8 @@ var dockerLineEnd = regexp.MustCompile(`\\n\\*"+\s*,(?:\s|\\+[nt])*\\*"+$`)
 // a formatter or another wrapper has reformatted them.
 func dockerStyle(text string) (newlines, reformatted bool) {
 	head := text[:min(len(text), 64<<10)]
-	if len(text) > len(head) && !strings.Contains(head, `\n`) {
-		return false, false
+	if !strings.Contains(head, `\n`) {
+		return len(text) < 64<<10 && oneDockerLine(text), false
 	}
 	plain := strings.Index(head, `\n","stream"`)
 	if plain > 0 {
@@ -52,6 +52,9 @@ func dockerStyle(text string) (newlines, reformatted bool) {
 // They share their stamp.
 func oneDockerLine(text string) bool {
 	const label = `","time":"`
+	if !strings.Contains(text, `{"log":"`) { // the quickest test
+		return false
+	}
 	_, rest, _ := strings.Cut(text, label)
 	stamp, rest, _ := strings.Cut(rest, `"}`)
 	return strings.Contains(rest, `{"log":"`) && strings.Count(rest, label+stamp) >= strings.Count(rest, `Z"}`)

@@ -68,7 +68,7 @@ func (c *collector) add(p parsed) {
 	}
 	logs.addSegment(p.segment)
 	c.setWorkAside(p.table)
-	c.addDamage(p.damage)
+	logs.Damage = append(logs.Damage, p.damage...)
 	c.addErrors(&p)
 	c.hold(file, p.loose)
 	c.count(&p)
@@ -80,15 +80,6 @@ func (c *collector) setWorkAside(from *record.Table) {
 	}
 	for _, r := range from.Records {
 		c.work.Records = append(c.work.Records, new(c.workCopier.Copy(from, r)))
-	}
-}
-
-func (c *collector) addDamage(found []record.Damage) {
-	for _, damage := range found {
-		if damage.Kept != nil {
-			damage.Kept = new(*damage.Kept) // the original would keep its neighbours in memory
-		}
-		c.logs.Damage = append(c.logs.Damage, damage)
 	}
 }
 
@@ -142,7 +133,8 @@ func (c *collector) finish(excerpts bool) {
 	c.survey.AddBlocks(batch.Records)
 	table.Records = batch.Records
 	logs.addSegment(newSegment(table, logs.file))
-	c.addDamage(batch.Damage)
+	detachKept(batch.Damage)
+	logs.Damage = append(logs.Damage, batch.Damage...)
 
 	logs.work = newSegment(c.work, logs.file)
 	if logs.work != nil {

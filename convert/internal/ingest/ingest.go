@@ -113,14 +113,11 @@ func (r *reading) read(ctx context.Context, paths []string, options Options) (*L
 		file:       spill.New(cmp.Or(options.Budget, DefaultBudget)),
 		cutRecords: map[cutKey]cutFate{},
 	}
-	parsers := &parsers{table: logs.Table, newSource: logs.NewSource, excerpts: options.Excerpts, count: options.Count}
-	parseIntoSegment := func(j job) parsed {
-		chunk := parsers.parse(j)
-		chunk.makeSegment(logs.file)
-		return chunk
+	parsers := &parsers{
+		table: logs.Table, newSource: logs.NewSource, excerpts: options.Excerpts, count: options.Count, file: logs.file,
 	}
 	chunks := newCollector(logs)
-	for chunk := range ordered.Map(logs.jobs(ctx, paths, options, r), parseIntoSegment) {
+	for chunk := range ordered.Map(logs.jobs(ctx, paths, options, r), parsers.parse) {
 		if logs.Err() != nil {
 			break
 		}

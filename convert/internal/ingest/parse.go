@@ -42,7 +42,7 @@ type cueIndex struct {
 var allCues = sync.OnceValue(func() cueIndex {
 	index := cueIndex{askedBy: map[envelope.Cue][]int{}}
 	var cues []envelope.Cue
-	for i, parser := range parsersOf(nil, errorlog.New(nil), kubetrace.New(nil, nil), requestlog.New(nil)) {
+	for i, parser := range parsersOf(nil, errorlog.New(nil), kubetrace.New(nil), requestlog.New(nil)) {
 		for _, cue := range parser.Cues() {
 			if index.askedBy[cue] == nil {
 				cues = append(cues, cue)
@@ -59,9 +59,10 @@ var allCues = sync.OnceValue(func() cueIndex {
 // parsed is what one chunk holds.
 type parsed struct {
 	job
-	// table has the chunk's records. makeSegment moves them into segment, except those of background work.
-	table   *record.Table
+	// segment has the chunk's records, except those of background work, which are in table.
+	// In a live stream, table has them all.
 	segment *segment
+	table   *record.Table
 	damage  []record.Damage
 	errors  []*record.ErrorGroup
 	undated []record.UndatedEvent
@@ -72,19 +73,33 @@ type parsed struct {
 	overfull bool
 }
 
-func (p *parsed) makeSegment(file *spill.File) {
-	if p.table == nil {
-		return
-	}
-	var work []*record.Record
-	p.table.Records = slices.DeleteFunc(p.table.Records, func(r *record.Record) bool {
-		if isPartOfWork(r) {
-			work = append(work, r)
+// moveToSegment copies the records out of the chunk parser's table, so that it can be used for the next chunk.
+func (p *parsed) moveToSegment(file *spill.File) {
+	all := p.table
+	p.table = nil
+	var copier *record.Copier
+	all.Records = slices.DeleteFunc(all.Records, func(r *record.Record) bool {
+		if !isPartOfWork(r) {
+			return false
 		}
-		return isPartOfWork(r)
+		if p.table == nil {
+			p.table = all.NewSibling(record.Size{})
+			copier = p.table.NewCopier()
+		}
+		p.table.Records = append(p.table.Records, new(copier.Copy(all, r)))
+		return true
 	})
-	p.segment = newSegment(p.table, file)
-	p.table.Records = work
+	p.segment = newSegment(all, file)
+	detachKept(p.damage)
+}
+
+// detachKept gives each damage a copy of its record, which would otherwise be reused or keep its neighbours in memory.
+func detachKept(damage []record.Damage) {
+	for i := range damage {
+		if damage[i].Kept != nil {
+			damage[i].Kept = new(*damage[i].Kept)
+		}
+	}
 }
 
 // parsers keeps the chunk parsers that are idle, since each has buffers and caches.
@@ -94,6 +109,8 @@ type parsers struct {
 	newSource func(file string) *record.Source
 	excerpts  bool
 	count     *interval.Interval
+	// file takes the segments. It is nil for a live stream, which keeps the tables instead.
+	file *spill.File
 
 	mu   sync.Mutex
 	idle []*chunkParser
@@ -107,7 +124,13 @@ func (ps *parsers) parse(j job) parsed {
 	defer j.chunk.Release()
 	p := ps.take()
 	defer ps.release(p)
-	return p.parse(j)
+	chunk := p.parse(j)
+	if ps.file == nil {
+		p.useTable(ps.table.NewSibling(record.Size{}))
+	} else {
+		chunk.moveToSegment(ps.file)
+	}
+	return chunk
 }
 
 func (ps *parsers) take() *chunkParser {
@@ -119,8 +142,9 @@ func (ps *parsers) take() *chunkParser {
 		ps.idle = ps.idle[:last]
 		return p
 	}
-	p := &chunkParser{sources: ps.table, newSource: ps.newSource}
-	p.out.Appender, p.out.Excerpts = ps.table.NewAppender(), ps.excerpts
+	p := &chunkParser{newSource: ps.newSource}
+	p.useTable(ps.table.NewSibling(record.Size{}))
+	p.out.Excerpts = ps.excerpts
 	p.out.Source = func(log parse.Log, m *envelope.Message) *record.Source {
 		p.out.LastLog = log
 		return p.summary.Source(log, m)
@@ -128,7 +152,7 @@ func (ps *parsers) take() *chunkParser {
 	if ps.count != nil {
 		p.out.Counter = traffic.NewCounter(*ps.count)
 	}
-	p.blocks = kubetrace.New(&p.out, nil)
+	p.blocks = kubetrace.New(&p.out)
 	p.scanner = envelope.NewScanner(allCues().Cues, p)
 	return p
 }
@@ -142,11 +166,7 @@ func (ps *parsers) release(p *chunkParser) {
 // A chunkParser passes the messages of a chunk to the parsers. It is an [envelope.Reader].
 type chunkParser struct {
 	parsed
-	sources   *record.Table
-	newSource func(file string) *record.Source
-	// lastSize and lastBytes are the sizes of the previous table and its chunk, from which the next table is presized.
-	lastSize   record.Size
-	lastBytes  int
+	newSource  func(file string) *record.Source
 	scanner    *envelope.Scanner
 	out        parse.Output
 	all        []parse.Parser
@@ -156,6 +176,10 @@ type chunkParser struct {
 	// askedBy has the parsers that asked for lastCue.
 	lastCue envelope.Cue
 	askedBy []int
+}
+
+func (p *chunkParser) useTable(table *record.Table) {
+	p.table, p.out.Appender, p.out.Records = table, table.NewAppender(), nil
 }
 
 func (p *chunkParser) parse(j job) parsed {
@@ -171,7 +195,7 @@ func (p *chunkParser) parse(j job) parsed {
 	}
 	p.overfull = p.blocks.Overfull
 	if len(p.blocks.Lines) > 0 && !p.overfull {
-		p.loose = kubetrace.Assemble(p.blocks.Lines, &p.out.Batch, false)
+		p.loose = p.blocks.Assemble()
 	}
 	if !p.overfull {
 		p.summary.SeeZones(j.chunk, p.out.Records, len(p.blocks.Lines) > 0)
@@ -183,32 +207,21 @@ func (p *chunkParser) parse(j job) parsed {
 	p.summary.SeeRecords(p.out.Records, p.table.Subject)
 	p.table.Records, p.damage = p.out.Records, p.out.Damage
 	p.errors, p.undated = p.out.Errors.List, p.out.Undated
-	p.lastSize, p.lastBytes = p.table.Size(), j.chunk.Bytes
 	p.tables = p.takeTables()
 	return p.parsed
 }
 
 func (p *chunkParser) reset(j job) {
-	p.parsed = parsed{job: j, summary: j.newSummary(p.newSource)}
-	p.table = p.sources.NewSibling(p.expectedSize(j.chunk.Bytes))
-	p.out.MoveTo(p.table)
-	p.out.Records, p.out.Damage = nil, nil
+	p.parsed = parsed{job: j, table: p.table, summary: j.newSummary(p.newSource)}
+	p.out.Reset()
+	p.out.Records, p.out.Damage = p.out.Records[:0], nil
 	p.out.Errors, p.out.Undated = record.ErrorGroups{}, nil
 	p.out.LastLog, p.out.LastError, p.out.LastFatal = parse.KubernetesLog, 0, 0
-	p.blocks = kubetrace.New(&p.out, p.blocks.Lines)
+	p.blocks.Reset()
 	p.requests = requestlog.New(&p.out)
 	p.errorLines = errorlog.New(&p.out)
 	p.all = parsersOf(&p.out, p.errorLines, p.blocks, p.requests)
 	p.takeTables() // those of a first scan would count twice
-}
-
-// expectedSize estimates the size of a chunk's table from the previous chunk's, with a little to spare.
-func (p *chunkParser) expectedSize(bytes int) record.Size {
-	scale := 1.125 * min(float64(bytes)/float64(p.lastBytes+1), 1)
-	return record.Size{
-		Items:     int(scale * float64(p.lastSize.Items)),
-		TextBytes: int(scale * float64(p.lastSize.TextBytes)),
-	}
 }
 
 func (p *chunkParser) takeTables() []*traffic.Table {

@@ -42,7 +42,7 @@ func (q *Request) SetURI(uri string) {
 	if mark >= 0 {
 		q.Path, q.Query = uri[:mark], uri[mark+1:]
 	}
-	q.Target = apipath.Parse(q.Path)
+	q.Target.Parse(q.Path)
 }
 
 // IsLongRunning knows the requests that last as long as their client likes.

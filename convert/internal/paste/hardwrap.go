@@ -1,12 +1,14 @@
 package paste
 
 import (
+	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // The widths at which terminals wrap.
@@ -103,7 +105,13 @@ func wrapWidth(text string) (int, lineStarts) {
 
 // lineWidth counts a line's characters. It is exact only up to maxWrap.
 func lineWidth(line string) int {
-	return utf8.RuneCountInString(line[:min(len(line), utf8.UTFMax*maxWrap)])
+	const wordLen, highBits = 8, 0x8080808080808080
+	line = line[:min(len(line), utf8.UTFMax*maxWrap)]
+	ascii := 0
+	for ascii+wordLen <= len(line) && binary.LittleEndian.Uint64([]byte(line[ascii:ascii+wordLen]))&highBits == 0 {
+		ascii += wordLen
+	}
+	return ascii + utf8.RuneCountInString(line[ascii:])
 }
 
 // wrappedAt reports whether lines, of which count have this width, were broken there.
@@ -174,9 +182,13 @@ var timedLine = regexp.MustCompile(`\(total time: [^)]+\)|ms \([\d:.]{12}\)`)
 type lineStarts []string
 
 func (s lineStarts) has(line string) bool {
-	return line == "" || strings.HasPrefix(line, "Trace[") || strings.HasPrefix(line, `{"level"`) ||
-		strings.Contains(line, " stderr F ") || strings.Contains(line, " stderr P ") ||
-		logtime.NextKlogHeader(line[:min(len(line), 32)]) == 0 || slices.Contains(s, startShape(line))
+	if line == "" || strings.HasPrefix(line, "Trace[") || strings.HasPrefix(line, `{"level"`) {
+		return true
+	}
+	_, isKlog := logtime.KlogClock(line)
+	return isKlog || len(s) > 0 && slices.Contains(s, startShape(line)) ||
+		substring.IndexBy(line, " stderr F ", len(" stderr ")) >= 0 ||
+		substring.IndexBy(line, " stderr P ", len(" stderr ")) >= 0
 }
 
 // StartsLine reports whether a row starts as the whole lines of any log do.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // raggedBy is how much shorter than a full row a broken row must be to show that rows break between words. Rows that
@@ -59,12 +60,20 @@ func unwrapWords(text string) (joined string, ragged bool) {
 	return out.String(), ragged
 }
 
-// recordWords has a word of each kind of record that [isWholeRecord] knows.
-var recordWords = []string{"{", "Trace[", "(total", "execute", "resp=", `msg="Slow`}
+// recordWords has a word of each kind of record that [isWholeRecord] knows, and where its rarest byte is.
+var recordWords = []struct {
+	word string
+	rare int
+}{{"{", 0}, {"Trace[", 5}, {"(total", 0}, {"execute", 1}, {"resp=", 3}, {`msg="Slow`, 5}}
 
 // mayHoldRecord is false for most of a bundle's small files, in which no join could make a record whole.
 func mayHoldRecord(text string) bool {
-	return slices.ContainsFunc(recordWords, func(word string) bool { return strings.Contains(text, word) })
+	for _, w := range recordWords {
+		if substring.IndexBy(text, w.word, w.rare) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // measureRows splits text into rows. It reports false if they are too long or too short to have been wrapped.

@@ -4,7 +4,6 @@ package phrases
 
 import (
 	"math/bits"
-	"strings"
 )
 
 const (
@@ -40,9 +39,11 @@ func New(phrases ...string) *List {
 }
 
 func key(text string) uint32 {
-	start := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16
-	return start * 0x9E3779B1 >> (32 - keyBits)
+	return keyOf(uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]))
 }
+
+// keyOf hashes the three bytes that were shifted into a word last.
+func keyOf(word uint32) uint32 { return word << 8 * 0x9E3779B1 >> (32 - keyBits) }
 
 // A Set is indexes into a list.
 type Set [Max / 64]uint64
@@ -52,9 +53,14 @@ func (s *Set) Has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
 
 // Find adds the phrases that text holds to a set.
 func (l *List) Find(text string, found *Set) {
-	for ; len(text) >= keyLen; text = text[1:] {
-		for number := l.first[key(text)]; number != 0; number = l.next[number-1] {
-			if i := number - 1; strings.HasPrefix(text, l.phrases[i]) {
+	var word uint32
+	for end := range len(text) {
+		word = word<<8 | uint32(text[end])
+		for number := l.first[keyOf(word)]; number != 0 && end >= keyLen-1; number = l.next[number-1] {
+			i, rest := number-1, text[end-(keyLen-1):]
+			phrase := l.phrases[i]
+			// The last byte rules out most phrases without a call.
+			if last := len(phrase) - 1; last < len(rest) && rest[last] == phrase[last] && rest[:last+1] == phrase {
 				found[i/64] |= 1 << (i % 64)
 			}
 		}

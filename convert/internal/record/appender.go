@@ -27,8 +27,10 @@ const (
 type Appender struct {
 	table *Table
 	// recent is a fixed-size cache, through which repeated text is stored only once.
-	recent  [1 << recentBits]Text
-	records []Record
+	recent [1 << recentBits]Text
+	// blocks hold the records, of which this many are used.
+	blocks []*[recordsPerBlock]Record
+	used   int
 
 	// fields and notes are packed as they were logged. They are scrubbed when they are taken.
 	fields, notes []byte
@@ -38,19 +40,23 @@ type Appender struct {
 // NewAppender returns an appender that adds to the table.
 func (t *Table) NewAppender() *Appender { return &Appender{table: t} }
 
-// MoveTo has the appender add to another table from now on.
-func (a *Appender) MoveTo(table *Table) {
-	a.table = table
-	clear(a.recent[:])
+// Reset empties the table, and uses its memory again. Its records and texts are then no longer valid.
+func (a *Appender) Reset() {
+	if len(a.table.texts) > 1 {
+		clear(a.recent[:])
+	}
+	a.table.empty()
+	a.used = 0
 }
 
 // NewRecord returns an empty record.
 func (a *Appender) NewRecord() *Record {
-	if len(a.records) == 0 {
-		a.records = make([]Record, recordsPerBlock)
+	if a.used == len(a.blocks)*recordsPerBlock {
+		a.blocks = append(a.blocks, new([recordsPerBlock]Record))
 	}
-	r := &a.records[0]
-	a.records = a.records[1:]
+	r := &a.blocks[a.used/recordsPerBlock][a.used%recordsPerBlock]
+	a.used++
+	*r = Record{}
 	return r
 }
 
@@ -107,31 +113,25 @@ func scrubbedFields(packed string) string {
 	var safe []byte
 	copied := 0
 	for rest := packed; rest != ""; {
-		start := len(packed) - len(rest)
-		var field Field
-		field, rest = unpackField(rest)
-		clean := field.scrubbed()
-		if clean != field {
-			safe = clean.appendTo(append(safe, packed[copied:start]...))
-			copied = len(packed) - len(rest)
+		name, logged, value, after := unpackField(rest)
+		safeLogged, safeValue := logged, value
+		if name <= OtherDuration {
+			safeLogged, safeValue = scrubbed(logged), secret.ScrubField(logged, value).String()
 		}
+		safeValue = scrubbed(safeValue)
+		if name == NoteExcerpt && len(safeValue) > MaxExcerpt {
+			safeValue = plain.Head(safeValue, MaxExcerpt)
+		}
+		if safeValue != value || safeLogged != logged {
+			safe = append(safe, packed[copied:len(packed)-len(rest)]...)
+			safe, copied = packField(safe, name, safeLogged, safeValue), len(packed)-len(after)
+		}
+		rest = after
 	}
 	if copied == 0 {
 		return packed
 	}
 	return string(safe) + packed[copied:]
-}
-
-func (f Field) scrubbed() Field {
-	if f.Name <= OtherDuration {
-		f.Value = secret.ScrubField(f.Logged, f.Value).String()
-		f.Logged = scrubbed(f.Logged)
-	}
-	f.Value = scrubbed(f.Value)
-	if f.Name == NoteExcerpt && len(f.Value) > MaxExcerpt {
-		f.Value = plain.Head(f.Value, MaxExcerpt)
-	}
-	return f
 }
 
 var storeSeed = maphash.MakeSeed()
@@ -147,18 +147,21 @@ func (a *Appender) keepFields(packed []byte) Text {
 
 // AddLogged adds a field, by its logged name, to the set that [Appender.TakeFields] returns next.
 // It reports false, and drops the field, if the set has [MaxFields] already.
-func (a *Appender) AddLogged(name, value string) bool { return a.AddField(Logged(name, value)) }
+func (a *Appender) AddLogged(name, value string) bool { return a.add(fieldNamed(name), name, value) }
 
 // Add is [Appender.AddLogged] for a name that is known.
-func (a *Appender) Add(name FieldName, value string) { a.AddField(Field{Name: name, Value: value}) }
+func (a *Appender) Add(name FieldName, value string) { a.add(name, "", value) }
 
 // AddField is [Appender.AddLogged] for a [Field], whose name may be known or not. Notes are exempt from the limit.
-func (a *Appender) AddField(field Field) bool {
-	if a.fieldCount >= MaxFields && !field.Name.IsNote() {
+func (a *Appender) AddField(field Field) bool { return a.add(field.Name, field.Logged, field.Value) }
+
+// add takes a field's parts, since those fit in registers and a [Field] does not.
+func (a *Appender) add(name FieldName, logged, value string) bool {
+	if a.fieldCount >= MaxFields && !name.IsNote() {
 		return false
 	}
 	a.fieldCount++
-	a.fields = field.appendTo(a.fields)
+	a.fields = packField(a.fields, name, logged, value)
 	return true
 }
 
@@ -172,7 +175,7 @@ func (a *Appender) TakeFields() Text {
 // AddNote adds a note, unless it is empty, to the set that [Appender.TakeNotes] returns next.
 func (a *Appender) AddNote(name FieldName, value string) {
 	if value != "" {
-		a.notes = Field{Name: name, Value: value}.appendTo(a.notes)
+		a.notes = packField(a.notes, name, "", value)
 	}
 }
 

@@ -1,5 +1,7 @@
 package record
 
+import "strings"
+
 // A FieldName stands for the name of a field in one byte.
 type FieldName uint8
 
@@ -221,17 +223,20 @@ func slotOf(logged string) uint8 {
 	return uint8(len(logged))*37 + logged[0]*11 + logged[len(logged)-1]*3
 }
 
-// fieldNamed returns the field that logs print under this name, or [OtherField].
+// fieldNamed returns the field that logs print under this name. It may be one of the unlisted ones.
 func fieldNamed(logged string) FieldName {
 	if logged == "" {
 		return OtherField
 	}
-	for slot := slotOf(logged); ; slot++ {
-		name := fieldsByLoggedName[slot]
-		if name == OtherField || loggedFields[name].name == logged {
+	for slot := slotOf(logged); fieldsByLoggedName[slot] != OtherField; slot++ {
+		if name := fieldsByLoggedName[slot]; loggedFields[name].name == logged {
 			return name
 		}
 	}
+	if strings.HasPrefix(logged, LatencyPrefix) {
+		return OtherDuration
+	}
+	return OtherField
 }
 
 // IsNote reports whether the name is that of a note, which a parser adds, and not of a field in the log.

@@ -3,7 +3,6 @@ package record
 import (
 	"encoding/binary"
 	"iter"
-	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 )
@@ -25,7 +24,7 @@ func (f Fields) All() iter.Seq[Field] {
 	return func(yield func(Field) bool) {
 		for rest := string(f); rest != ""; {
 			var field Field
-			field, rest = unpackField(rest)
+			field.Name, field.Logged, field.Value, rest = unpackField(rest)
 			if field.Name > OtherDuration && !field.Name.IsNote() {
 				field.Logged = loggedFields[field.Name].name
 			}
@@ -73,29 +72,25 @@ func (f Fields) Duration(name FieldName) int64 {
 
 // Logged returns the field that a log shows under this name.
 func Logged(name, value string) Field {
-	field := Field{Name: fieldNamed(name), Logged: name, Value: value}
-	if field.Name == OtherField && strings.HasPrefix(name, LatencyPrefix) {
-		field.Name = OtherDuration
-	}
-	return field
+	return Field{Name: fieldNamed(name), Logged: name, Value: value}
 }
 
-func (f Field) appendTo(packed []byte) []byte {
-	packed = append(packed, byte(f.Name))
-	if f.Name <= OtherDuration {
-		packed = pack(packed, f.Logged)
+func packField(packed []byte, name FieldName, logged, value string) []byte {
+	packed = append(packed, byte(name))
+	if name <= OtherDuration {
+		packed = pack(packed, logged)
 	}
-	return pack(packed, f.Value)
+	return pack(packed, value)
 }
 
-// unpackField reads the first of packed fields. It sets Logged only for a name that is not listed.
-func unpackField(packed string) (field Field, rest string) {
-	field.Name, rest = FieldName(packed[0]), packed[1:]
-	if field.Name <= OtherDuration {
-		field.Logged, rest = unpack(rest)
+// unpackField reads the first of packed fields. logged is set only for a name that is not listed.
+func unpackField(packed string) (name FieldName, logged, value, rest string) {
+	name, rest = FieldName(packed[0]), packed[1:]
+	if name <= OtherDuration {
+		logged, rest = unpack(rest)
 	}
-	field.Value, rest = unpack(rest)
-	return field, rest
+	value, rest = unpack(rest)
+	return name, logged, value, rest
 }
 
 func pack(packed []byte, text string) []byte {

@@ -55,6 +55,9 @@ func newTable(sources *sourceList, expected Size) *Table {
 	}
 }
 
+// empty drops all that the table holds, and keeps its memory.
+func (t *Table) empty() { t.Records, t.Events, t.texts, t.items = nil, nil, t.texts[:1], t.items[:1] }
+
 // NewSource adds a source. It is safe for concurrent use.
 func (t *Table) NewSource(file string) *Source {
 	t.sources.adding.Lock()

@@ -2,7 +2,11 @@
 // byte, which in a log is often a space or a common letter, and sets up a hash for each search from the end.
 package substring
 
-import "strings"
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+)
 
 // Index is [strings.Index] for a needle whose first byte is rare.
 func Index(text, needle string) int { return IndexBy(text, needle, 0) }
@@ -41,12 +45,29 @@ func Cut(text, separator string) (before, after string, found bool) {
 	return text[:at], text[at+len(separator):], true
 }
 
-// CutByte is [strings.Cut] for one byte that lies near the start of the text, too near to pay for the vector search.
+// CutByte is [strings.Cut] for one byte that lies near the start of the text.
 func CutByte(text string, separator byte) (before, after string, found bool) {
-	for at := range len(text) {
-		if text[at] == separator {
-			return text[:at], text[at+1:], true
+	at := NearByte(text, separator)
+	if at == len(text) {
+		return text, "", false
+	}
+	return text[:at], text[at+1:], true
+}
+
+// NearByte returns the index of the first c in text, or len(text). It is for a byte that lies too near to pay for
+// a call to the vector search, and tests eight bytes at a time.
+func NearByte(text string, c byte) int {
+	const wordLen, ones, highs = 8, 0x0101010101010101, 0x8080808080808080
+	at := 0
+	for ; at+wordLen <= len(text); at += wordLen {
+		// A byte that matches becomes zero, and then borrows from its high bit.
+		word := binary.LittleEndian.Uint64([]byte(text[at:at+wordLen])) ^ ones*uint64(c)
+		if matches := (word - ones) &^ word & highs; matches != 0 {
+			return at + bits.TrailingZeros64(matches)/8
 		}
 	}
-	return text, "", false
+	for at < len(text) && text[at] != c {
+		at++
+	}
+	return at
 }

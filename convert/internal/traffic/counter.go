@@ -3,6 +3,8 @@ package traffic
 import (
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -32,9 +34,16 @@ type Counter struct {
 	tables []*Table
 	byKey  map[counterKey]*Table
 
-	// The table and the cell of the last request are often those of the next.
+	// table is that of the last request, which is nearly always that of the next.
 	table *Table
-	row   Row
+	// recent caches the cells of the rows that were counted lately, since a look-up in a map would take longer than
+	// all the rest.
+	recent [1 << 8]recentCell
+}
+
+type recentCell struct {
+	Row
+	table *Table
 	cell  *cell
 }
 
@@ -59,22 +68,20 @@ func (c *Counter) Add(source *record.Source, r *Request) {
 		end < table.bounds.Start || end >= table.bounds.End {
 		table = c.turnTo(counterKey{source, tableKey{r.End.Quality, c.boundsAround(end)}})
 	}
-	if c.cell == nil || c.row != r.Row {
-		c.row, c.cell = r.Row, table.cellFor(r.Row)
-	}
+	cell := c.cellFor(table, &r.Row)
 	request := sample{id: hash(r.ID), end: end, seen: 1}
 	table.reach(request)
 	table.requests++
-	c.cell.least.keepLeast(request)
-	c.cell.requests++
+	cell.least.keepLeast(request)
+	cell.requests++
 	if r.Failed {
-		c.cell.failed++
+		cell.failed++
 	}
 	if r.LongRunning {
 		return
 	}
-	c.cell.time += r.Length
-	c.cell.lengths.add(r.Length)
+	cell.time += r.Length
+	cell.lengths.add(r.Length)
 	if r.Length < fast && !r.Failed {
 		table.fast++
 	}
@@ -100,13 +107,29 @@ func (c *Counter) boundsAround(t int64) interval.Interval {
 }
 
 func (c *Counter) turnTo(key counterKey) *Table {
-	c.table, c.cell = c.byKey[key], nil
+	c.table = c.byKey[key]
 	if c.table == nil {
 		c.table = &Table{Source: key.source, tableKey: key.tableKey, cells: map[Row]*cell{}}
 		c.byKey[key] = c.table
 		c.tables = append(c.tables, c.table)
 	}
 	return c.table
+}
+
+func (c *Counter) cellFor(table *Table, row *Row) *cell {
+	recent := &c.recent[slotOf(row.Client)*61+slotOf(row.Verb)*19+slotOf(row.Resource)]
+	if recent.table != table || recent.NamedBy != row.NamedBy ||
+		recent.Client != row.Client || recent.Verb != row.Verb || recent.Resource != row.Resource {
+		*recent = recentCell{*row, table, table.cellFor(*row)}
+	}
+	return recent.cell
+}
+
+func slotOf(name string) uint8 {
+	if name == "" {
+		return 0
+	}
+	return uint8(len(name))*7 + name[len(name)/2]
 }
 
 func (t *Table) cellFor(row Row) *cell {
@@ -123,23 +146,13 @@ func capped(text string) string { return text[:min(len(text), maxName)] }
 // Take returns the tables that were filled since the last call.
 func (c *Counter) Take() []*Table {
 	tables := c.tables
-	c.tables, c.table, c.row, c.cell = nil, nil, Row{}, nil
+	if len(tables) > 0 {
+		clear(c.recent[:])
+	}
+	c.tables, c.table = nil, nil
 	clear(c.byKey)
 	return tables
 }
 
-// hash hashes text eight bytes at a time. hash/maphash would be seeded anew in each run, and the counts must be the
-// same every time.
-func hash(text string) uint64 {
-	const odd = 0x9E3779B97F4A7C15
-	sum := uint64(len(text))
-	for ; len(text) >= 8; text = text[8:] {
-		eight := uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
-		sum = (sum ^ sum>>32 ^ eight) * odd
-	}
-	for i := range len(text) {
-		sum = (sum ^ sum>>32 ^ uint64(text[i])) * odd
-	}
-	return sum
-}
+// hash is the same in every run, as the counts must be. hash/maphash would be seeded anew.
+func hash(text string) uint64 { return xxhash.Sum64String(text) }

@@ -9,13 +9,22 @@ import (
 // Assemble adds the blocks in lines to batch. Unless last is set it takes only whole
 // blocks, and returns the other lines, to be assembled with what follows them.
 func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
+	a := assembler{batch: batch}
+	return a.assemble(lines, last)
+}
+
+// Assemble is [Assemble] for the whole blocks among the parser's lines.
+func (p *Parser) Assemble() (rest []Line) {
+	p.assembler.batch = &p.out.Batch
+	return p.assembler.assemble(p.Lines, false)
+}
+
+func (a *assembler) assemble(lines []Line, last bool) (rest []Line) {
 	reversed := newestFirst(lines)
 	if reversed {
 		slices.Reverse(lines)
 	}
-	drafts := groupLines(lines)
-	a := assembler{batch: batch}
-	for _, d := range drafts {
+	for _, d := range a.groupLines(lines) {
 		switch {
 		case d.adopted:
 		case last || d.needsNoMore():
@@ -34,34 +43,32 @@ func Assemble(lines []Line, batch *record.Batch, last bool) (rest []Line) {
 }
 
 // groupLines puts each line in the draft of its block.
-func groupLines(lines []Line) []*draft {
-	const usualLines = 4 // of a block
-	drafts := make([]*draft, 0, len(lines)/usualLines)
-	latest := make(map[int64]*draft, len(lines)/usualLines)
-	var unused []draft
+func (a *assembler) groupLines(lines []Line) []*draft {
+	if a.latest == nil {
+		a.latest = map[int64]*draft{}
+	}
+	clear(a.latest)
+	used := 0
 	var recent *draft
 	for i := range lines {
 		line := &lines[i]
 		if i == 0 || line.number != lines[i-1].number {
-			recent = latest[line.number]
+			recent = a.latest[line.number]
 		}
 		d := draftFor(line, recent)
 		if d == nil {
-			if len(unused) == 0 {
-				unused = make([]draft, min(len(lines)-i, draftsPerAllocation))
+			if used == len(a.drafts) {
+				a.drafts = append(a.drafts, new(draft))
 			}
-			d, unused = &unused[0], unused[1:]
-			d.items, d.previous = d.usualItems[:0], recent
-			drafts = append(drafts, d)
-			latest[line.number], recent = d, d
+			d = a.drafts[used]
+			used++
+			*d = draft{items: d.items[:0], previous: recent}
+			a.latest[line.number], recent = d, d
 		}
 		d.add(line)
 	}
-	for _, d := range drafts {
+	for _, d := range a.drafts[:used] {
 		d.adoptStrays()
 	}
-	return drafts
+	return a.drafts[:used]
 }
-
-// draftsPerAllocation spares most drafts an allocation of their own.
-const draftsPerAllocation = 64

@@ -10,6 +10,9 @@ import (
 // An assembler turns drafts into records.
 type assembler struct {
 	batch *record.Batch
+	// drafts are used again for each set of lines. latest has the last one with each trace number.
+	drafts []*draft
+	latest map[int64]*draft
 	// items are those of the block at hand, and kept is the same without their lines.
 	items []item
 	kept  record.Items

@@ -20,8 +20,6 @@ const (
 type draft struct {
 	head, end *Line
 	items     []*Line
-	// usualItems holds items until there are more.
-	usualItems [4]*Line
 	// scrambled is set when the lines did not come in print order.
 	scrambled bool
 	overfull  bool

@@ -11,10 +11,10 @@ func FuzzBlocks(f *testing.F) {
 	parsetest.Seed(f, "../../../../testdata", "k8s-*")
 	f.Fuzz(func(t *testing.T, text string) {
 		out := parsetest.NewOutput()
-		parser := kubetrace.New(&out.Output, nil)
+		parser := kubetrace.New(&out.Output)
 		parsetest.Scan(t, text, parser)
 		lines := len(parser.Lines)
-		rest := kubetrace.Assemble(parser.Lines, &out.Batch, false)
+		rest := parser.Assemble()
 		kubetrace.Assemble(rest, &out.Batch, true)
 		out.Check(t)
 		if lines > 0 && len(out.Records)+len(out.Damage) == 0 {

@@ -45,12 +45,16 @@ type Parser struct {
 	DialectA, AllLines bool
 
 	// header is the number of the last header.
-	header int64
-	more   continuation
+	header    int64
+	more      continuation
+	assembler assembler
 }
 
-// New returns a parser that adds to out. It reuses the memory of spare.
-func New(out *parse.Output, spare []Line) *Parser { return &Parser{out: out, Lines: spare[:0]} }
+// New returns a parser that adds to out.
+func New(out *parse.Output) *Parser { return &Parser{out: out} }
+
+// Reset readies the parser for another chunk, and keeps its memory.
+func (p *Parser) Reset() { *p = Parser{out: p.out, Lines: p.Lines[:0], assembler: p.assembler} }
 
 // Cues mark the lines that the parser reads.
 func (*Parser) Cues() []envelope.Cue { return []envelope.Cue{cueNumbered, cueDialectA, cueStarted} }

@@ -162,20 +162,20 @@ func statusOf(resp, hijacked string) int {
 
 // lengthOf reads a latency as Go prints it, or in seconds, as the first versions of the JSON format do.
 func lengthOf(latency string) (int64, bool) {
-	read := logtime.Seconds
-	if strings.HasSuffix(latency, "s") {
-		read = logtime.Duration
+	if !strings.HasSuffix(latency, "s") {
+		length, ok := logtime.Seconds(latency)
+		return int64(length), ok && length >= 0
 	}
-	length, ok := read(latency)
+	length, ok := logtime.Duration(latency)
 	// Go prints a minute or more with its minutes, so this many seconds are microseconds that lost their µ.
-	if length >= time.Minute && strings.HasSuffix(latency, "s") && !strings.ContainsAny(latency, "hm") {
+	if length >= time.Minute && !strings.ContainsAny(latency, "hm") {
 		length /= time.Second / time.Microsecond
 	}
 	return int64(length), ok && length >= 0
 }
 
-// hostOf drops the port of an address.
-func hostOf(address string) string {
+// withoutPort returns the host of HOST:PORT.
+func withoutPort(address string) string {
 	port := max(strings.LastIndexByte(address, ':'), 0)
 	return strings.Trim(address[:port], "[]")
 }

@@ -79,7 +79,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 func (p *Parser) read(m *envelope.Message, fields *envelope.Object, logged logtime.Stamp, text string) {
 	get := func(key string) string { return fields.Get(key).Text() }
 	q := parse.Request{End: logged, AuditID: get("audit-ID"), Fingerprint: fingerprint(get("latency")),
-		UserAgent: cmp.Or(get("userAgent"), get("UserAgent")), Address: hostOf(get("srcIP"))}
+		UserAgent: cmp.Or(get("userAgent"), get("UserAgent")), Address: withoutPort(get("srcIP"))}
 	q.SetURI(get("URI"))
 	q.Verb = verbOf(get("verb"), &q)
 	q.Status = statusOf(get("resp"), get("hijacked"))

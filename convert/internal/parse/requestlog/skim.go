@@ -8,6 +8,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/parse"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // Most bytes of a big log are lines for fast requests, so this file sets the speed. It takes a line only if it is
@@ -83,7 +84,7 @@ func (l *fastLine) read(text string) bool {
 	if len(text) < len(lineStart) || text[:len(lineStart)] != lineStart {
 		return false
 	}
-	l.verb, text = cutVerb(text[len(lineStart):])
+	l.verb, text = upToNearQuote(text[len(lineStart):])
 	if len(text) < len(uriKey) || text[:len(uriKey)] != uriKey {
 		return false
 	}
@@ -91,7 +92,7 @@ func (l *fastLine) read(text string) bool {
 	if len(text) < len(latencyKey) || text[:len(latencyKey)] != latencyKey {
 		return false
 	}
-	l.latency, l.rest = upToQuote(text[len(latencyKey):])
+	l.latency, l.rest = upToNearQuote(text[len(latencyKey):])
 	return (isUnderHalfASecond(l.latency) || l.verb == "WATCH") && !holdsOtherRecord(l.rest)
 }
 
@@ -110,9 +111,9 @@ func (p *Parser) fill(q *parse.Request, l *fastLine) bool {
 	}
 	q.AuditID, _ = upToQuote(text[len(idKey):])
 	q.SetURI(l.uri)
-	q.Verb, q.Status, q.Length = verbOf(l.verb, q), l.status, shortLength(l.latency)
-	q.End = p.endOf(l)
-	return q.UserAgent != "" && q.AuditID != "" && q.Length >= 0 && q.End.Quality != logtime.None
+	length, timed := lengthOf(l.latency)
+	q.Verb, q.Status, q.Length, q.End = verbOf(l.verb, q), l.status, length, p.endOf(l)
+	return q.UserAgent != "" && q.AuditID != "" && timed && q.End.Quality != logtime.None
 }
 
 func upToQuote(text string) (value, rest string) {
@@ -120,13 +121,10 @@ func upToQuote(text string) (value, rest string) {
 	return text[:quote], text[quote:]
 }
 
-// cutVerb does what upToQuote does with a plain loop, which is quicker than strings.IndexByte for so short a word.
-func cutVerb(text string) (verb, rest string) {
-	end := 0
-	for end < len(text) && text[end] != '"' {
-		end++
-	}
-	return text[:end], text[end:]
+// upToNearQuote is upToQuote for a value of a few bytes.
+func upToNearQuote(text string) (value, rest string) {
+	quote := substring.NearByte(text, '"')
+	return text[:quote], text[quote:]
 }
 
 // isUnderHalfASecond reads only a latency's unit and first digits. Go prints at most three before the point.
@@ -143,38 +141,6 @@ func isUnderHalfASecond(latency string) bool {
 	}
 	return latency[0] < '5' && !logtime.IsDigit(latency[3])
 }
-
-// shortLength parses a latency into nanoseconds, with a fast path for ms and µs. It is negative for invalid text.
-func shortLength(latency string) int64 {
-	const mostWhole = 3
-	var millionths int64 // of the unit
-	at := 0
-	for ; at < min(len(latency), mostWhole) && logtime.IsDigit(latency[at]); at++ {
-		millionths = millionths*10 + int64(latency[at]-'0')*1e6
-	}
-	if at < len(latency) && latency[at] == '.' {
-		at++
-		for _, place := range &fractionPlaces {
-			if at == len(latency) || !logtime.IsDigit(latency[at]) {
-				break
-			}
-			millionths, at = millionths+int64(latency[at]-'0')*place, at+1
-		}
-	}
-	switch latency[at:] {
-	case "ms":
-		return millionths
-	case "µs":
-		return millionths / 1000
-	}
-	length, timed := lengthOf(latency)
-	if !timed {
-		return -1
-	}
-	return length
-}
-
-var fractionPlaces = [...]int64{1e5, 1e4, 1e3, 100, 10, 1}
 
 // holdsOtherRecord reports whether the end of a line has run into another. A klog header ends with
 // a bracket and a space, as nothing in the line's own fields does.
