@@ -100,7 +100,14 @@ func read(ctx context.Context, paths []string, readers []bundle.Reader, options 
 	if err != nil {
 		return nil, err
 	}
-	defer logs.Close()
+	result, err := joinAndDiagnose(ctx, logs, options)
+	if err != nil {
+		logs.Close()
+	}
+	return result, err
+}
+
+func joinAndDiagnose(ctx context.Context, logs *ingest.Logs, options Options) (*Result, error) {
 	plan := windows.NewPlan(ctx, logs, windows.Options{
 		NoJoin: options.NoJoin, AlignClocks: options.AlignClocks, Progress: options.JoinProgress,
 		Records: cmp.Or(options.windowRecords, ingest.WindowRecords),
@@ -110,22 +117,18 @@ func read(ctx context.Context, paths []string, readers []bundle.Reader, options 
 	}
 	options.Filter.settleWindow(logs.Cluster.Extent())
 	given := givenLogs(&Account{Files: listFiles(logs)})
-	joined, redacted := plan.Windows(ctx), logs.NewSpill()
-	defer redacted.Close()
 	if options.Redact != nil {
-		joined, err = windows.Redact(logs, joined, &options.Redact.given, redacted)
-		if err != nil {
+		if err := plan.Redact(ctx, &options.Redact.given); err != nil {
 			return nil, err
 		}
 		options.Redact.adapt(&options.Filter)
 	}
 
-	r := &Result{archive: &windows.Archive{File: logs.NewSpill()}, filter: options.Filter}
+	r := &Result{archive: &windows.Archive{File: logs.Spill()}, filter: options.Filter}
 	r.counted = options.sumCounts(&logs.Counts)
 	reducer := newReducer(r, logs, given, options.Totals)
-	diagnosis := reducer.reduceAll(joined)
-	if err := cmp.Or(ctx.Err(), logs.Err(), redacted.Err(), r.archive.File.Err()); err != nil {
-		r.archive.File.Close()
+	diagnosis := reducer.reduceAll(ctx, plan)
+	if err := cmp.Or(ctx.Err(), logs.Err()); err != nil {
 		return nil, err
 	}
 	r.Account = reducer.tally.finish(plan, options.Timezone)

@@ -1,7 +1,7 @@
 package convert
 
 import (
-	"iter"
+	"context"
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/advice"
@@ -12,7 +12,6 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/totals"
 	"github.com/retrospan/retrospan/convert/internal/windows"
-	"github.com/retrospan/retrospan/internal/ordered"
 )
 
 // A reducer takes from each joined window what the diagnosis, the account and the totals need, so that its records can
@@ -51,8 +50,8 @@ func newReducer(result *Result, logs *ingest.Logs, given advice.Given, addsUp bo
 }
 
 // reduceAll reduces the windows on every CPU, and diagnoses them in order.
-func (r *reducer) reduceAll(joined iter.Seq[*windows.Joined]) *diagnose.Diagnosis {
-	for reduced := range ordered.MapLarge(joined, r.reduce) {
+func (r *reducer) reduceAll(ctx context.Context, plan *windows.Plan) *diagnose.Diagnosis {
+	for reduced := range windows.Map(ctx, plan, r.reduce) {
 		if r.archive.File.Err() != nil {
 			return nil
 		}

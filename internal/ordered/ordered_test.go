@@ -1,6 +1,7 @@
 package ordered
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -39,5 +40,30 @@ func TestEachVisitsEveryIndexOnce(t *testing.T) {
 		if !slices.Equal(visits, slices.Repeat([]int{1}, n)) {
 			t.Errorf("visits are %v", visits)
 		}
+	}
+}
+
+func TestTurnsComeInOrderThoughSomeAreSkipped(t *testing.T) {
+	var items, want, got []int
+	for i := range 500 {
+		items = append(items, i)
+		if i%3 != 0 {
+			want = append(want, i)
+		}
+	}
+	step := func(turn Turn[int]) bool {
+		defer turn.Pass()
+		if turn.Item%3 == 0 {
+			return false
+		}
+		turn.Wait()
+		runtime.Gosched()
+		got = append(got, turn.Item)
+		return true
+	}
+	for range Map(InTurns(slices.Values(items)), step) {
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the steps came as %v", got)
 	}
 }

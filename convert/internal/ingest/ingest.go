@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math"
 	"sync/atomic"
 
 	"github.com/retrospan/retrospan/convert/internal/bitset"
@@ -91,7 +90,7 @@ type File struct {
 	refused atomic.Bool
 }
 
-// Read reads all of paths. Its error is the context's, or that of the temporary file. Close the logs after pass two.
+// Read reads all of paths. Its error is the context's, or that of the temporary file.
 //
 // If a tar turns out to have a log's files out of order, the input is read again, and those files wait for each other.
 // That costs other inputs nothing, where keeping every file of a tar in case of it would.
@@ -138,6 +137,7 @@ func (r *reading) read(ctx context.Context, paths []string, options Options) (*L
 // settle does the steps that must wait until the whole input has been read.
 func (logs *Logs) settle(model *cluster.Model) {
 	logs.Cluster = model
+	logs.file.StayInMemory()
 	logs.YearAssumed = logs.assumeYear && model.GuessedYear != 0
 	logs.countUndated()
 	logs.dropUndatedQuotes()
@@ -158,18 +158,13 @@ func (logs *Logs) Err() error {
 	return logs.file.Err()
 }
 
-// NewSpill returns storage for results derived from the records. It uses the disk only if the records did.
-func (logs *Logs) NewSpill() *spill.File {
-	if logs.file.IsOnDisk() {
-		return spill.New(0)
-	}
-	return spill.New(math.MaxInt64)
-}
+// Spill returns the file that holds the segments, for what is derived from them. It uses the disk only if they did.
+func (logs *Logs) Spill() *spill.File { return logs.file }
 
 // Count is the number of records and events that were read, duplicates included.
 func (logs *Logs) Count() int64 { return int64(logs.positions) }
 
-// Close frees the segments. No window can be made afterwards.
+// Close closes [Logs.Spill]. No window can be made afterwards.
 func (logs *Logs) Close() {
 	logs.file.Close()
 	logs.segments, logs.work, logs.dropped = nil, nil, nil

@@ -42,6 +42,8 @@ type merger struct {
 	// waiting are the parts of segments that have not been loaded, in order of start.
 	waiting []part
 	open    openSegments
+	// unread counts the waiting parts of each segment. It is set only if segments are to be freed.
+	unread map[*segment]int
 }
 
 // merge returns a merger of the records of some kinds. If a segment cannot be loaded, [Logs.Err] says why.
@@ -101,6 +103,12 @@ func (m *merger) load(p part) {
 	entries := m.logs.entriesOf(p, m.on, m.kinds)
 	if len(entries) > 0 {
 		heap.Push(&m.open, entries)
+	}
+	if m.unread != nil {
+		m.unread[p.segment]--
+		if m.unread[p.segment] == 0 {
+			p.table.Free()
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/interval"
 )
 
 // A Stretch is the entries that make one window. Its core is the entries that it owns. The margins on each side repeat
@@ -16,6 +17,11 @@ type Stretch struct {
 	Entries []Entry
 	// CoreStart and CoreEnd are the indexes at which the core starts and ends.
 	CoreStart, CoreEnd int
+}
+
+// Starts spans the start times of the core's entries, on the apiserver's clock. The core must not be empty.
+func (s Stretch) Starts() interval.Interval {
+	return interval.Interval{Start: s.Entries[s.CoreStart].At, End: s.Entries[s.CoreEnd-1].At}
 }
 
 // WholeStretch returns the stretch that has these entries for its core, and no margins.
@@ -35,9 +41,17 @@ const (
 )
 
 // Stretches merges the segments, and cuts them into stretches whose cores hold up to size entries, or more in
-// a flood. A core ends early at a pause so long that it needs no margin. Check [Logs.Err] afterwards.
+// a flood. A core ends early at a pause so long that it needs no margin. It frees each segment once it has
+// been read, so it can be iterated only once. Check [Logs.Err] afterwards.
 func (logs *Logs) Stretches(size int) iter.Seq[Stretch] {
-	return func(yield func(Stretch) bool) { logs.merge(logs.aligned, allKinds).cut(size, yield) }
+	return func(yield func(Stretch) bool) {
+		m := logs.merge(logs.aligned, allKinds)
+		m.unread = map[*segment]int{}
+		for _, p := range m.waiting {
+			m.unread[p.segment]++
+		}
+		m.cut(size, yield)
+	}
 }
 
 func (m *merger) cut(size int, yield func(Stretch) bool) {

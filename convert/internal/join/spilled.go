@@ -37,6 +37,13 @@ func (f *Forest) Spill(file *spill.File) SpilledForest {
 	}
 }
 
+// Free lets the file use the forest's space again.
+func (s *SpilledForest) Free() {
+	s.table.Free()
+	s.nodes.Free()
+	s.candidates.Free()
+}
+
 // Load returns a copy of the forest.
 func (s *SpilledForest) Load() (*Forest, error) {
 	table, tableErr := s.table.Load()

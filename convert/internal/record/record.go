@@ -202,6 +202,12 @@ func (r *Record) IsAPIServers() bool {
 // Repeats reports whether the record is a slow-apply warning about the same work as its parent, an etcd trace.
 func (r *Record) Repeats(parent *Record) bool { return r.Kind == Apply && parent.Kind == Trace }
 
+// IsCopy reports whether another table's record was read from the same place as this one.
+func (r *Record) IsCopy(other *Record) bool {
+	return r.Interval == other.Interval && r.Source == other.Source && r.Line == other.Line &&
+		r.Kind == other.Kind && r.Number == other.Number
+}
+
 // Shift moves the times of a record that has no items yet. [Table.Shift] moves items too.
 func (r *Record) Shift(by int64) { r.Start, r.End = r.Start+by, r.End+by }
 

@@ -28,6 +28,14 @@ func (t *Table) Spill(file *spill.File) SpilledTable {
 // Len is the number of records.
 func (s *SpilledTable) Len() int { return s.records.Len() }
 
+// Free lets the file use the table's space again.
+func (s *SpilledTable) Free() {
+	s.records.Free()
+	s.events.Free()
+	s.items.Free()
+	s.texts.Free()
+}
+
 // Load returns a copy of the table.
 func (s *SpilledTable) Load() (*Table, error) {
 	records, recordsErr := s.records.Get()

@@ -46,8 +46,20 @@ func (s Slice[T]) Len() int { return s.length }
 
 // Part returns the values from one index up to another.
 func (s Slice[T]) Part(from, to int) Slice[T] {
+	return Slice[T]{file: s.file, offset: s.offset + sizeOf[T](from), length: to - from}
+}
+
+// Free lets the file use the slice's space again. It must be called at most once, and nothing of the slice may be read
+// afterwards.
+func (s Slice[T]) Free() {
+	if s.length > 0 {
+		s.file.free(s.offset, sizeOf[T](s.length))
+	}
+}
+
+func sizeOf[T any](count int) int64 {
 	var value T
-	return Slice[T]{file: s.file, offset: s.offset + int64(from)*int64(unsafe.Sizeof(value)), length: to - from}
+	return int64(count) * int64(unsafe.Sizeof(value))
 }
 
 // Get returns a copy of the values. If they cannot be read, [File.Err] says why too.
@@ -63,5 +75,5 @@ func (s Slice[T]) Get() ([]T, error) {
 }
 
 func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), sizeOf[T](len(values)))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -18,30 +19,48 @@ const pageSize = 64 << 10
 // A File holds slices, one after the other. It is safe for concurrent use. The disk space is freed by [File.Close],
 // or once the File is garbage.
 type File struct {
+	mu     sync.Mutex
 	budget int64
+	size   int64
+	// pages hold the bytes in order. Only the last is not full. Those from firstHeld on are still in memory.
+	pages     []page
+	firstHeld int
 
-	mu sync.Mutex
-	// The first written bytes are on disk, and the pages hold the others. Only the last page is not full.
-	written, size int64
-	pages         [][]byte
-	disk          *os.File
-	err           error
+	disk     *os.File
+	diskSize int64
+	// spare are the offsets of the disk's pages that were freed. Writing there again takes no more space, and a third
+	// of the time.
+	spare []int64
+	err   error
+}
+
+type page struct {
+	bytes  []byte // nil once they are on disk, or freed
+	offset int64  // on disk
+	freed  int    // bytes
 }
 
 // New returns a file that stays in memory for as long as it holds no more than budget bytes.
-func New(budget int64) *File { return &File{budget: budget, pages: [][]byte{nil}} }
+func New(budget int64) *File { return &File{budget: budget, pages: make([]page, 1)} }
+
+// StayInMemory lifts the budget of a file that has not passed it yet.
+func (f *File) StayInMemory() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.budget = math.MaxInt64
+}
 
 // append adds bytes to the end of the file. The caller holds the lock.
 func (f *File) append(bytes []byte) {
 	for len(bytes) > 0 && f.pages != nil {
 		last := &f.pages[len(f.pages)-1]
-		n := min(len(bytes), pageSize-len(*last))
-		*last, bytes = append(*last, bytes[:n]...), bytes[n:]
+		n := min(len(bytes), pageSize-len(last.bytes))
+		last.bytes, bytes = append(last.bytes, bytes[:n]...), bytes[n:]
 		f.size += int64(n)
 		if f.size > f.budget && f.disk == nil && f.err == nil {
 			f.create()
 		}
-		if len(*last) == pageSize {
+		if len(last.bytes) == pageSize {
 			f.turnPage()
 		}
 	}
@@ -58,43 +77,75 @@ func (f *File) create() {
 
 // turnPage follows a full page with an empty one. Past the budget, it first moves the full ones to the disk.
 func (f *File) turnPage() {
-	var spare []byte
-	for f.disk != nil && f.err == nil && len(f.pages) > 0 {
-		if _, err := f.disk.WriteAt(f.pages[0], f.written); err != nil {
-			f.err = newError(err)
-			break
+	var reused []byte
+	for ; f.disk != nil && f.err == nil && f.firstHeld < len(f.pages); f.firstHeld++ {
+		if full := &f.pages[f.firstHeld]; full.bytes != nil {
+			reused = f.write(full)
 		}
-		f.written += pageSize
-		spare, f.pages = f.pages[0], slices.Delete(f.pages, 0, 1)
 	}
-	f.pages = append(f.pages, slices.Grow(spare[:0], pageSize))
+	f.pages = append(f.pages, page{bytes: slices.Grow(reused[:0], pageSize)})
+}
+
+// write moves a page to the disk, and returns its memory.
+func (f *File) write(full *page) (unused []byte) {
+	if len(f.spare) == 0 {
+		f.spare = append(f.spare, f.diskSize)
+		f.diskSize += pageSize
+	}
+	full.offset, f.spare = f.spare[len(f.spare)-1], f.spare[:len(f.spare)-1]
+	if _, err := f.disk.WriteAt(full.bytes, full.offset); err != nil {
+		f.err = newError(err)
+		return nil
+	}
+	unused, full.bytes = full.bytes, nil
+	return unused
 }
 
 // readAt fills bytes from an offset.
 func (f *File) readAt(bytes []byte, offset int64) error {
-	onDisk, err := f.readPages(bytes, offset)
-	if err == nil && len(onDisk) > 0 {
-		_, err = f.disk.ReadAt(onDisk, offset)
-	}
-	if err != nil {
-		return f.fail(newReadError(err))
+	for len(bytes) > 0 {
+		n := min(len(bytes), int(pageSize-offset%pageSize))
+		if err := f.readInPage(bytes[:n], offset); err != nil {
+			return f.fail(newReadError(err))
+		}
+		bytes, offset = bytes[n:], offset+int64(n)
 	}
 	return nil
 }
 
-// readPages fills the end of bytes, as far as that is in memory. It returns the start, which is on disk.
-func (f *File) readPages(bytes []byte, offset int64) (onDisk []byte, _ error) {
+func (f *File) readInPage(bytes []byte, offset int64) error {
+	f.mu.Lock()
+	if f.pages == nil {
+		f.mu.Unlock()
+		return os.ErrClosed
+	}
+	holder := f.pages[offset/pageSize]
+	if holder.bytes != nil {
+		copy(bytes, holder.bytes[offset%pageSize:])
+		f.mu.Unlock()
+		return nil
+	}
+	f.mu.Unlock() // others need not wait for the disk
+	_, err := f.disk.ReadAt(bytes, holder.offset+offset%pageSize)
+	return err
+}
+
+// free gives up some bytes. A page is used again once all its bytes have been given up.
+func (f *File) free(offset, length int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.pages == nil {
-		return nil, os.ErrClosed
+	for length > 0 && f.pages != nil {
+		n := min(length, pageSize-offset%pageSize)
+		holder := &f.pages[offset/pageSize]
+		holder.freed += int(n)
+		if holder.freed == pageSize {
+			if holder.bytes == nil {
+				f.spare = append(f.spare, holder.offset)
+			}
+			holder.bytes = nil
+		}
+		offset, length = offset+n, length-n
 	}
-	split := min(max(f.written-offset, 0), int64(len(bytes)))
-	for filled := split; filled < int64(len(bytes)); {
-		at := offset + filled - f.written
-		filled += int64(copy(bytes[filled:], f.pages[at/pageSize][at%pageSize:]))
-	}
-	return bytes[:split], nil
 }
 
 // fail keeps the first error, and returns it.
@@ -105,13 +156,6 @@ func (f *File) fail(err error) error {
 		f.err = err
 	}
 	return f.err
-}
-
-// IsOnDisk reports whether the file has passed its budget.
-func (f *File) IsOnDisk() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.disk != nil
 }
 
 // Err returns the first failure to write or read the file.

@@ -33,8 +33,8 @@ func TestSlicesComeBackAtAnyBudget(t *testing.T) {
 				t.Fatalf("budget %d: slice %d did not come back as it was put: %v", budget, i, err)
 			}
 		}
-		if onDisk := file.IsOnDisk(); onDisk != (budget < 1<<30) || onDisk && len(file.pages) > 1 {
-			t.Errorf("budget %d: on disk is %v, with %d pages in memory", budget, onDisk, len(file.pages))
+		if onDisk := file.disk != nil; onDisk != (budget < 1<<30) || onDisk && file.firstHeld < len(file.pages)-1 {
+			t.Errorf("budget %d: on disk is %v, with %d pages in memory", budget, onDisk, len(file.pages)-file.firstHeld)
 		}
 		if names, _ := os.ReadDir(folder); len(names) > 0 {
 			t.Errorf("budget %d: %s can be seen in the folder", budget, names[0].Name())
@@ -64,6 +64,37 @@ func TestPartOfASlice(t *testing.T) {
 		got, err := Put(file, []int32{1, 2, 3, 4, 5}).Part(1, 5).Part(1, 3).Get()
 		if err != nil || !slices.Equal(got, []int32{3, 4}) {
 			t.Errorf("with a budget of %d: got %v and %v", budget, got, err)
+		}
+		file.Close()
+	}
+}
+
+func TestFreedSpaceIsUsedAgainAndSparesTheOtherSlices(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	random := rand.New(rand.NewPCG(3, 4))
+	type held struct {
+		Slice[int32]
+		value int32
+	}
+	for _, budget := range []int64{0, 1 << 20, 1 << 30} {
+		file := New(budget)
+		var queue []held
+		for value := range int32(400) {
+			values := slices.Repeat([]int32{value}, random.IntN(20_000))
+			queue = append(queue, held{Put(file, values), value})
+			if len(queue) < 10 {
+				continue
+			}
+			at := random.IntN(3)
+			got, err := queue[at].Get()
+			if err != nil || !slices.Equal(got, slices.Repeat([]int32{queue[at].value}, queue[at].Len())) {
+				t.Fatalf("budget %d: slice %d did not come back as it was put: %v", budget, queue[at].value, err)
+			}
+			queue[at].Free()
+			queue = slices.Delete(queue, at, at+1)
+		}
+		if file.diskSize > file.size/8 {
+			t.Errorf("budget %d: %d of the %d bytes that passed through are on disk", budget, file.diskSize, file.size)
 		}
 		file.Close()
 	}

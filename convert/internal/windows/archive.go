@@ -8,7 +8,6 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
-	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/spill"
@@ -46,8 +45,6 @@ type Window struct {
 	Stored   *Stored
 	Findings []diagnose.Finding // for each root
 	Builder  func() *tree.Builder
-
-	positions func() []ingest.Position
 }
 
 // RootAt returns the root that a Ref of this window names.
@@ -128,11 +125,10 @@ func (a *Archive) Open(stored *Stored) *Window {
 func (a *Archive) load(stored *Stored) *Window {
 	w := &Window{Stored: stored, Findings: abort.Must(stored.findings.Get())}
 	w.Forest = abort.Must(stored.forest.Load())
-	w.positions = sync.OnceValue(func() []ingest.Position { return abort.Must(stored.positions.Get()) })
 	w.Builder = sync.OnceValue(func() *tree.Builder {
 		builder := tree.NewBuilder(w.Forest, w.Findings)
 		builder.Elsewhere = func(root *record.Record) (*tree.Builder, *record.Record) {
-			return a.find(w.positions()[root.ID], w.Aligned(root).Start)
+			return a.find(root, w.Aligned(root).Start)
 		}
 		if links := stored.links.Load(); links != nil {
 			builder.Remember(abort.Must(links.Get()))
@@ -142,14 +138,14 @@ func (a *Archive) load(stored *Stored) *Window {
 	return w
 }
 
-// find returns the builder and the root of the tree that holds a record, or nil for both. It needs the record's start
-// on the apiserver's clock, to know which windows to search.
-func (a *Archive) find(position ingest.Position, start int64) (*tree.Builder, *record.Record) {
+// find returns the builder and the root of the tree that holds another window's copy of a record, or nil for both.
+// It needs the record's start on the apiserver's clock, to know which windows to search.
+func (a *Archive) find(wanted *record.Record, start int64) (*tree.Builder, *record.Record) {
 	after := sort.Search(len(a.stored), func(i int) bool { return a.stored[i].Starts.Start > start })
 	// The tree starts with the record or shortly before it.
 	for _, stored := range slices.Backward(a.stored[:max(after, 1)]) {
 		w := a.Open(stored)
-		if id := slices.Index(w.positions(), position); id >= 0 {
+		if id := slices.IndexFunc(w.Records, wanted.IsCopy); id >= 0 {
 			if root := w.Root(w.Records[id]); w.IsClaimed(root) {
 				return w.Builder(), root
 			}

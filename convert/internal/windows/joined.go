@@ -3,6 +3,7 @@ package windows
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/ingest"
@@ -16,8 +17,6 @@ import (
 type Joined struct {
 	*join.Forest
 	Header
-	// positions gives each record, by its id in this window, the number that names it in the whole bundle.
-	positions []ingest.Position
 }
 
 // A Header is what is known of a window besides its records.
@@ -31,46 +30,46 @@ type Header struct {
 	Outcomes   join.Outcomes
 }
 
-// Windows yields the windows in order of time, cleared of duplicates and joined, using every CPU. It ends early if
-// ctx does.
-func (p *Plan) Windows(ctx context.Context) iter.Seq[*Joined] {
-	return func(yield func(*Joined) bool) {
-		taken, next, done := takenRecords{}, evidence.Ref(0), int64(0)
-		joinOne := func(stretch ingest.Stretch) unclaimed { return p.join(ctx, stretch) }
-		for w := range ordered.MapLarge(p.logs.Stretches(p.options.Records), joinOne) {
-			if w.forest == nil || p.logs.Err() != nil {
+// Map clears each window of duplicates, joins it and calls work on it, using every CPU. It yields the results in order
+// of time, and can be iterated only once. It ends early if ctx does, or the logs' file fails.
+func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] {
+	if p.redacted != nil {
+		return ordered.MapLarge(slices.Values(p.redacted), func(stored *Stored) T { return work(stored.takeOut()) })
+	}
+	type result struct {
+		value T
+		read  int // entries; 0 if the window was given up
+	}
+	claims := claimer{taken: map[ingest.Position]bool{}}
+	// One goroutine does all the work on a window, while that is in its core's cache.
+	workOn := func(job ordered.Turn[ingest.Stretch]) result {
+		defer job.Pass()
+		stretch := job.Item
+		window := p.logs.NewWindow(stretch)
+		forest := p.Join(ctx, window.Table)
+		if forest == nil || p.logs.Err() != nil {
+			return result{}
+		}
+		if p.options.AlignClocks {
+			window.ApplyMoves()
+		}
+		job.Wait()
+		first := claims.claim(window, forest)
+		job.Pass()
+		header := Header{First: first, Starts: stretch.Starts(), Duplicates: window.Duplicates, Outcomes: forest.Outcomes()}
+		return result{work(&Joined{forest, header}), stretch.CoreEnd - stretch.CoreStart}
+	}
+	return func(yield func(T) bool) {
+		done := int64(0)
+		for next := range ordered.MapLarge(ordered.InTurns(p.logs.Stretches(p.options.Records)), workOn) {
+			if next.read == 0 || !yield(next.value) {
 				return
 			}
-			taken.claim(w.Window, w.forest)
-			header := Header{First: next, Starts: w.starts, Duplicates: w.Duplicates, Outcomes: w.forest.Outcomes()}
-			next += evidence.Ref(len(w.forest.Roots))
-			if !yield(&Joined{w.forest, header, w.Positions}) {
-				return
-			}
-			done += w.read
+			done += int64(next.read)
 			p.report(done)
 		}
 		p.report(p.logs.Count())
 	}
-}
-
-// An unclaimed window is joined, but does not know yet which of its trees an earlier window has.
-type unclaimed struct {
-	*ingest.Window
-	forest *join.Forest
-	starts interval.Interval
-	read   int64
-}
-
-func (p *Plan) join(ctx context.Context, stretch ingest.Stretch) unclaimed {
-	core := stretch.Entries[stretch.CoreStart:stretch.CoreEnd]
-	w := unclaimed{Window: p.logs.NewWindow(stretch), read: int64(len(core))}
-	w.starts = interval.Interval{Start: core[0].At, End: core[len(core)-1].At}
-	w.forest = p.Join(ctx, w.Table)
-	if p.options.AlignClocks {
-		w.ApplyMoves()
-	}
-	return w
 }
 
 func (p *Plan) report(done int64) {
@@ -79,21 +78,29 @@ func (p *Plan) report(done int64) {
 	}
 }
 
-// takenRecords are the records of later windows that a trace of an earlier one already holds. They must not make a
-// second trace.
-type takenRecords map[ingest.Position]bool
+// A claimer gives each window the traces that start in its own time, and not in its margins.
+type claimer struct {
+	// taken are the records of later windows that a trace of an earlier one already holds. They must not make a second
+	// trace.
+	taken map[ingest.Position]bool
+	next  evidence.Ref
+}
 
-// claim gives a window the traces that start in its own time, and not in its margins. The windows must come in order.
-func (taken takenRecords) claim(window *ingest.Window, forest *join.Forest) {
+// claim returns the Ref of the window's first root. The windows must come in order.
+func (c *claimer) claim(window *ingest.Window, forest *join.Forest) (first evidence.Ref) {
 	forest.Claim(window.Core, func(r *record.Record) bool {
-		return window.IsBeforeCore(r) || len(taken) > 0 && taken[window.Positions[r.ID]]
+		return window.IsBeforeCore(r) || len(c.taken) > 0 && c.taken[window.Positions[r.ID]]
 	})
 	for _, r := range forest.Records {
 		switch {
-		case !window.IsAfterCore(r):
-			delete(taken, window.Positions[r.ID])
-		case forest.IsClaimed(forest.Root(r)):
-			taken[window.Positions[r.ID]] = true
+		case window.IsAfterCore(r):
+			if forest.IsClaimed(forest.Root(r)) {
+				c.taken[window.Positions[r.ID]] = true
+			}
+		case len(c.taken) > 0:
+			delete(c.taken, window.Positions[r.ID])
 		}
 	}
+	first, c.next = c.next, c.next+evidence.Ref(len(forest.Roots))
+	return first
 }

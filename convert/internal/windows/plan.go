@@ -26,6 +26,8 @@ type Plan struct {
 
 	logs    *ingest.Logs
 	options Options
+	// redacted is nil until [Plan.Redact] has joined all the windows.
+	redacted []*Stored
 }
 
 // NewPlan measures the offsets between the processes' clocks. If that proves a log to be in another time zone, it moves

@@ -1,15 +1,14 @@
 package windows
 
 import (
-	"cmp"
 	"sync/atomic"
 
 	"github.com/retrospan/retrospan/convert/internal/bitset"
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
-	"github.com/retrospan/retrospan/convert/internal/ingest"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/spill"
+	"github.com/retrospan/retrospan/internal/abort"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -20,9 +19,8 @@ type Stored struct {
 	Selection
 	roots int
 
-	forest    join.SpilledForest
-	positions spill.Slice[ingest.Position]
-	findings  spill.Slice[diagnose.Finding]
+	forest   join.SpilledForest
+	findings spill.Slice[diagnose.Finding]
 	// links has where a link to each root points. It is set once the window's traces have been built.
 	links atomic.Pointer[spill.Slice[spans.Link]]
 }
@@ -40,14 +38,13 @@ type Selection struct {
 
 // Store copies a window into a file.
 func (w *Joined) Store(file *spill.File) *Stored {
-	return &Stored{Header: w.Header, roots: len(w.Roots), forest: w.Spill(file), positions: spill.Put(file, w.positions)}
+	return &Stored{Header: w.Header, roots: len(w.Roots), forest: w.Spill(file)}
 }
 
 func (s *Stored) holds(ref evidence.Ref) bool { return ref >= s.First && int(ref-s.First) < s.roots }
 
-// rejoin reads a window back as it was before it was stored.
-func (s *Stored) rejoin() (*Joined, error) {
-	forest, forestErr := s.forest.Load()
-	positions, positionsErr := s.positions.Get()
-	return &Joined{forest, s.Header, positions}, cmp.Or(forestErr, positionsErr)
+// takeOut reads a window back as it was before it was stored, and frees its space.
+func (s *Stored) takeOut() *Joined {
+	defer s.forest.Free()
+	return &Joined{abort.Must(s.forest.Load()), s.Header}
 }
