@@ -102,14 +102,14 @@ func StorageName(resource string) string {
 func FromKey(key string) Target {
 	rest := withoutPrefix(key)
 	var target Target
-	target.Resource, rest, _ = strings.Cut(rest, "/")
+	target.Resource, rest = cutSegment(rest)
 	if strings.Contains(target.Resource, ".") {
 		target.Group = target.Resource
-		target.Resource, rest, _ = strings.Cut(rest, "/")
+		target.Resource, rest = cutSegment(rest)
 	}
 	if target.Group == "" {
 		if target.Resource == "services" {
-			target.Resource, rest, _ = strings.Cut(rest, "/")
+			target.Resource, rest = cutSegment(rest)
 		}
 		switch target.Resource {
 		case "minions":
@@ -149,6 +149,9 @@ func IsUsualPrefix(prefix string) bool {
 // withoutPrefix returns a key from its resource or group on, or "" if that cannot be found.
 // Under an unusual prefix only the resources that are written most are recognised.
 func withoutPrefix(key string) string {
+	if rest, isDefault := strings.CutPrefix(key, "/registry/"); isDefault || key == "" {
+		return rest
+	}
 	for _, prefix := range usualPrefixes {
 		_, rest, found := strings.Cut(key, prefix)
 		if found {

@@ -79,7 +79,7 @@ func (c *collector) setWorkAside(from *record.Table) {
 		return
 	}
 	for _, r := range from.Records {
-		c.work.Records = append(c.work.Records, new(c.workCopier.Copy(from, r)))
+		c.work.Records = append(c.work.Records, c.workCopier.Copy(from, r))
 	}
 }
 

@@ -44,9 +44,12 @@ func (w *Window) dropRepeatedRequests() {
 	}
 	w.Records = slices.DeleteFunc(w.Records, func(r *record.Record) bool {
 		key, log := keyOf(r), logOf(r)
+		if key.auditID == "" && log != parse.RequestLog {
+			return false
+		}
 		kept := best[key]
 		repeated := kept != nil && logOf(kept) != log && kept.Widened(sameZone).Touches(r.Interval)
-		if key.auditID == "" && log == parse.RequestLog {
+		if key.auditID == "" {
 			repeated = w.isAmong(r, audited)
 		}
 		if repeated {

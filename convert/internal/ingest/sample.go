@@ -203,7 +203,7 @@ func (logs *Logs) someRequests(of map[*record.Process]bool) (requests []Entry) {
 			}
 			inProbe[process]++
 			inAll[process]++
-			e.Table, e.Record = table, new(copier.Copy(e.Table, e.Record))
+			e.Table, e.Record = table, copier.Copy(e.Table, e.Record)
 			table.Records = append(table.Records, e.Record)
 			requests = append(requests, e)
 		}

@@ -62,7 +62,7 @@ func (logs *Logs) gather(stretch Stretch) *Window {
 			break
 		}
 		entry, r := &stretch.Entries[i], &w.copies[i]
-		*r = copier.Copy(entry.Table, entry.Record)
+		copier.CopyTo(r, entry.Table, entry.Record)
 		r.ID = record.ID(i)
 		if entry.Shift != 0 {
 			w.Shift(r, entry.Shift)

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
@@ -19,7 +20,7 @@ func (f *Forest) Claim(records []*record.Record, taken func(*record.Record) bool
 			f.detach(r)
 		}
 	}
-	f.Roots, f.descriptions = f.Roots[:0], sync.OnceValue(f.describeAll)
+	f.Roots, f.descriptions = slices.Grow(f.Roots[:0], len(records)), sync.OnceValue(f.describeAll)
 	for _, r := range records {
 		root := f.Root(r)
 		if f.IsClaimed(root) || taken(r) {
@@ -30,6 +31,9 @@ func (f *Forest) Claim(records []*record.Record, taken func(*record.Record) bool
 		f.Roots = append(f.Roots, root)
 	}
 }
+
+// ClaimAll sets Roots to all the trees, in order of their first records.
+func (f *Forest) ClaimAll() { f.Claim(f.Records, func(*record.Record) bool { return false }) }
 
 // IsClaimed reports whether r is one of Roots. Any other root belongs to another window.
 func (f *Forest) IsClaimed(r *record.Record) bool { return f.nodes[r.ID].flags&claimed != 0 }

@@ -30,13 +30,18 @@ type pairer struct {
 	*Forest
 	traces, rpcs, applies []*record.Record
 	pairings              []pairing
+	// ranks has a number for each pairing: its cost, which is a second or so at most, above its index. Plain numbers
+	// sort several times as fast as structs.
+	ranks []uint64
 }
 
 // A pairing proposes that the record inner belongs under outer. Those that fit best are made first, and each record is
 // used once.
-type pairing struct {
-	cost         int64
-	outer, inner *record.Record
+type pairing struct{ outer, inner record.ID }
+
+func (p *pairer) propose(cost int64, outer, inner *record.Record) {
+	p.ranks = append(p.ranks, uint64(cost)<<32|uint64(len(p.pairings)))
+	p.pairings = append(p.pairings, pairing{outer.ID, inner.ID})
 }
 
 func (p *pairer) assemble(records []*record.Record) {
@@ -58,18 +63,20 @@ func (p *pairer) assemble(records []*record.Record) {
 
 // pairUp makes the pairings that were proposed, and forgets them.
 func (p *pairer) pairUp() {
-	slices.SortStableFunc(p.pairings, func(a, b pairing) int { return cmp.Compare(a.cost, b.cost) })
-	for _, pair := range p.pairings {
-		if !p.IsRoot(pair.inner) || p.hasChild(pair.outer) {
+	slices.Sort(p.ranks)
+	for _, rank := range p.ranks {
+		pair := p.pairings[uint32(rank)]
+		outer, inner := p.Records[pair.outer], p.Records[pair.inner]
+		if !p.IsRoot(inner) || p.hasChild(outer) {
 			continue
 		}
 		evidence := ByTime
-		if p.Key(pair.outer) != "" && p.Key(pair.inner) != "" {
+		if p.keyOf(outer) != 0 && p.keyOf(inner) != 0 {
 			evidence |= ByKey
 		}
-		p.adopt(pair.outer, pair.inner, record.Top, evidence)
+		p.adopt(outer, inner, record.Top, evidence)
 	}
-	p.pairings = p.pairings[:0]
+	p.pairings, p.ranks = p.pairings[:0], p.ranks[:0]
 }
 
 // rounding is how far off the printed times of a record may be.
@@ -88,10 +95,18 @@ func (p *pairer) sameWork(a, b *record.Record) bool {
 	if !sameOp {
 		return false
 	}
-	keyA, keyB := p.Key(a), p.Key(b)
-	// Bytes that are not UTF-8 are lost in a trace's key, and escaped in the others'.
-	unknown := func(key string) bool { return key == "" || strings.Contains(key, "\uFFFD") }
-	return keyA == keyB || unknown(keyA) || unknown(keyB)
+	idA, idB := p.keyOf(a), p.keyOf(b)
+	if idA == idB || idA == 0 || idB == 0 {
+		return true
+	}
+	keyA, keyB := p.Text(idA), p.Text(idB)
+	return keyA == keyB || hasLostBytes(keyA) || hasLostBytes(keyB)
+}
+
+// hasLostBytes reports whether a key had bytes that are not UTF-8. A trace loses them, and other records escape them.
+func hasLostBytes(key string) bool {
+	const lost = "\uFFFD"
+	return strings.IndexByte(key, lost[0]) >= 0 && strings.Contains(key, lost)
 }
 
 // encloseTraces puts each trace under the request stats that enclose it and start nearest before it.
@@ -105,7 +120,7 @@ func (p *pairer) encloseTraces() {
 		order = -1
 	}
 	for i, trace := range p.traces {
-		if p.stopped() {
+		if i%checkEvery == 0 && p.stopped() {
 			return
 		}
 		if i > 0 && trace.Start-p.traces[i-1].Start > 2*maxStartGap {
@@ -131,7 +146,7 @@ func (p *pairer) encloseTraces() {
 			} else {
 				found++
 			}
-			p.pairings = append(p.pairings, pairing{cost, rpc, trace})
+			p.propose(cost, rpc, trace)
 		}
 	}
 	p.pairUp()
@@ -175,8 +190,8 @@ func linesApart(trace, rpc *record.Record, order int64) int64 {
 // under the request stats of a call that left no trace.
 func (p *pairer) mergeApplies() {
 	var writes []*record.Record
-	for _, apply := range p.applies {
-		if p.stopped() {
+	for i, apply := range p.applies {
+		if i%checkEvery == 0 && p.stopped() {
 			return
 		}
 		if apply.Role == record.RangeCall {
@@ -193,25 +208,25 @@ func (p *pairer) mergeApplies() {
 
 // proposeReads offers a slow read's warning to the traces just before and after it. Both time the whole read.
 func (p *pairer) proposeReads(apply *record.Record) {
-	propose := func(trace *record.Record) (near bool) {
+	offer := func(trace *record.Record) (near bool) {
 		apart, longer := abs(trace.Start-apply.Start), abs(trace.Duration()-apply.Duration())
 		if apart > maxStartGap {
 			return false
 		}
 		if trace.Role == record.RangeCall && longer < maxLogDelay && p.sameWork(trace, apply) &&
-			(p.Key(trace) == "") == (apply.Key == 0) {
-			p.pairings = append(p.pairings, pairing{longer + apart, trace, apply})
+			(p.keyOf(trace) == 0) == (apply.Key == 0) {
+			p.propose(longer+apart, trace, apply)
 		}
 		return true
 	}
 	middle := record.Search(p.traces, apply.Start)
 	for _, trace := range slices.Backward(p.traces[max(0, middle-maxTried):middle]) {
-		if !propose(trace) {
+		if !offer(trace) {
 			break
 		}
 	}
 	for _, trace := range p.traces[middle:min(len(p.traces), middle+maxTried+1)] {
-		if !propose(trace) {
+		if !offer(trace) {
 			break
 		}
 	}
@@ -227,16 +242,18 @@ func (p *pairer) proposeWrites(apply *record.Record, writes []*record.Record) {
 			break
 		}
 		if p.applied(call, apply) {
-			p.pairings = append(p.pairings, pairing{abs(call.End - apply.End), call, apply})
+			p.propose(abs(call.End-apply.End), call, apply)
 		}
 	}
 }
 
 func (p *pairer) writesByEnd() []*record.Record {
 	calls := []*record.Record{}
-	for _, r := range slices.Concat(p.traces, p.rpcs) {
-		if r.Role != record.RangeCall && r.Op != record.OpReadLoop && !p.hasChild(r) {
-			calls = append(calls, r)
+	for _, records := range [...][]*record.Record{p.traces, p.rpcs} {
+		for _, r := range records {
+			if r.Role != record.RangeCall && r.Op != record.OpReadLoop && !p.hasChild(r) {
+				calls = append(calls, r)
+			}
 		}
 	}
 	slices.SortStableFunc(calls, func(a, b *record.Record) int { return cmp.Compare(a.End, b.End) })

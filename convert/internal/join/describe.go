@@ -35,7 +35,7 @@ func (f *Forest) describeAll() *descriptions {
 		}
 	}
 	d.all = make([]description, count)
-	next, titles := int32(0), titles{}
+	next, titles := int32(0), new(strings.Builder)
 	for _, r := range f.Records {
 		if !isOwn(r) {
 			continue
@@ -50,7 +50,7 @@ func (f *Forest) describeAll() *descriptions {
 	return d
 }
 
-func (f *Forest) describe(d *description, r *record.Record, titles titles) {
+func (f *Forest) describe(d *description, r *record.Record, titles *strings.Builder) {
 	key := f.Key(r)
 	d.target, d.failing = f.findTarget(r, key), f.findFailing(r)
 	d.client = f.findClient(r, key)
@@ -61,7 +61,7 @@ func (f *Forest) describe(d *description, r *record.Record, titles titles) {
 		d.isRequest = !ownWork && !f.IsReplicated(r) && !f.IsAmbiguous(r)
 	case r.IsRequest():
 		d.isRequest = !d.target.IsRelayed()
-		d.title = titles.of(f.Text(r.Name), key, d.target)
+		d.title = newTitle(titles, f.Text(r.Name), key, d.target)
 	default:
 		d.isRequest = r.Kind == record.Block && r.Role.Writer() == record.APIServer
 	}
@@ -170,11 +170,7 @@ func (f *Forest) showsFailure(r *record.Record) bool {
 
 func (f *Forest) findClient(r *record.Record, key string) string {
 	if r.Kind.IsCall() {
-		host := f.remoteHost(r)
-		if f.isFromAPIServer(r, key, host) {
-			return record.APIServer.Service() // its own work, or a request that was not slow enough to be logged
-		}
-		return host
+		return f.findCaller(r, key)
 	}
 	if agent := f.Field(r, record.FieldUserAgent); agent != "" {
 		program, _, _ := strings.Cut(agent, "/")
@@ -186,13 +182,20 @@ func (f *Forest) findClient(r *record.Record, key string) string {
 	return f.Process(r).Service
 }
 
-// isFromAPIServer reports whether a call from this host, which may not be known, is an apiserver's.
-func (f *Forest) isFromAPIServer(call *record.Record, key, host string) bool {
-	if !f.Process(call).Joined && !isLoopback(host) {
-		return false
+// findCaller returns the host that a call came from, if that is known, or else the apiserver's name. An apiserver's
+// call is its own work, or that of a request which was not slow enough to be logged.
+func (f *Forest) findCaller(call *record.Record, key string) string {
+	servesAPIServer, isKubernetesKey := f.Process(call).Joined, apipath.IsKey(key)
+	if servesAPIServer && isKubernetesKey {
+		return record.APIServer.Service()
 	}
+	host := f.remoteHost(call)
 	// The apiserver's grants of leases name no key.
-	return apipath.IsKey(key) || key == "" && (host == "" || isLoopback(host) || call.Op == record.OpLease)
+	if isLoopback(host) && (isKubernetesKey || key == "") ||
+		servesAPIServer && key == "" && (host == "" || call.Op == record.OpLease) {
+		return record.APIServer.Service()
+	}
+	return host
 }
 
 // IsOverLoopback reports whether a call is known to have come from its own machine.
@@ -215,10 +218,8 @@ func isLoopback(host string) bool {
 	return address.IsLoopback()
 }
 
-// titles holds the titles that were made so far, by operation and subject, since a window's requests share a few.
-type titles map[[2]string]string
-
-func (t titles) of(operation, path string, target apipath.Target) string {
+// newTitle returns the title of a request. It is written to the end of titles, to save an allocation for each.
+func newTitle(titles *strings.Builder, operation, path string, target apipath.Target) string {
 	subject := target.Resource
 	if subject == "" {
 		subject = apipath.Endpoint(path)
@@ -226,10 +227,9 @@ func (t titles) of(operation, path string, target apipath.Target) string {
 	if subject == "" {
 		return operation
 	}
-	title, known := t[[...]string{operation, subject}]
-	if !known {
-		title = operation + " " + subject
-		t[[...]string{operation, subject}] = title
-	}
-	return title
+	start := titles.Len()
+	titles.WriteString(operation)
+	titles.WriteByte(' ')
+	titles.WriteString(subject)
+	return titles.String()[start:]
 }

@@ -140,7 +140,9 @@ func (f *Forest) IsAmbiguous(r *record.Record) bool { return f.nodes[r.ID].flags
 
 // Key returns a record's etcd key or URL path. etcd's trace of a transaction prints no key, so it takes the key of the
 // request stats around it, or else of the slow-apply warning inside it.
-func (f *Forest) Key(r *record.Record) string {
+func (f *Forest) Key(r *record.Record) string { return f.Text(f.keyOf(r)) }
+
+func (f *Forest) keyOf(r *record.Record) record.Text {
 	key := r.Key
 	if key == 0 && r.Kind.IsCall() {
 		parent, child := f.Parent(r), f.follow(f.nodes[r.ID].child)
@@ -151,7 +153,7 @@ func (f *Forest) Key(r *record.Record) string {
 			key = child.Key
 		}
 	}
-	return f.Text(key)
+	return key
 }
 
 // Candidates returns the etcd calls that r may have made, but that were too uncertain to join.

@@ -32,10 +32,12 @@ const (
 	ms = record.Millisecond
 	// maxTried limits how many records near in time are compared with one record, so that a flood stays cheap.
 	maxTried = 64
+	// checkEvery is how many records a quick loop takes between two looks at its context.
+	checkEvery = 256
 )
 
 // Join builds the trees of one window, whose table it takes over. It is safe for concurrent use.
-// If ctx ends first, it returns nil.
+// The forest has no Roots until they are claimed. If ctx ends first, Join returns nil.
 func (p *Plan) Join(ctx context.Context, table *record.Table) *Forest {
 	f := newForest(ctx, p, table)
 	f.assembleCalls()
@@ -50,7 +52,6 @@ func (p *Plan) Join(ctx context.Context, table *record.Table) *Forest {
 	if f.stopped() {
 		return nil
 	}
-	f.Claim(f.Records, func(*record.Record) bool { return false })
 	return f
 }
 

@@ -64,7 +64,11 @@ func survey(ctx context.Context, logs *ingest.Logs) (*join.Plan, []join.Zone) {
 // joinAll joins all the records as one window.
 func joinAll(ctx context.Context, plan *join.Plan, logs *ingest.Logs) *join.Forest {
 	for stretch := range logs.Stretches(math.MaxInt) {
-		return plan.Join(ctx, logs.NewWindow(stretch).Table)
+		forest := plan.Join(ctx, logs.NewWindow(stretch).Table)
+		if forest != nil {
+			forest.ClaimAll()
+		}
+		return forest
 	}
 	return nil
 }

@@ -209,6 +209,7 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 	s := &m.slots[i]
 	lag := clock.at(s.start)
 	middle := searchCalls(calls, s.start+lag.offset)
+	var strain strain // measured for the first call that needs it
 	for j := max(0, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
 		c := calls[j]
 		if c.Start-lag.offset > s.end {
@@ -219,7 +220,10 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		}
 		weight := likelihood(c)
 		if weight > 0 {
-			weight *= s.fit(c, lag, strainAt(m.soleCalls[clock], s.start)) / rate(calls, j)
+			if strain.start == 0 {
+				strain = strainAt(m.soleCalls[clock], s.start)
+			}
+			weight *= s.fit(c, lag, strain) / rate(calls, j)
 		}
 		if weight < leastWeight {
 			continue

@@ -146,6 +146,7 @@ func (j *joiner) step(all bool) {
 	j.survey()
 	window := j.newWindow(j.margin())
 	forest := j.plan.Join(context.Background(), window.Table)
+	forest.ClaimAll()
 	closing := j.choose(window, forest, all)
 
 	// Strays come last, because decideStrays numbers them after the other roots.

@@ -4,37 +4,53 @@ package record
 type Copier struct {
 	to *Table
 	// recent is a fixed-size cache, through which the copies share the text that the originals share.
-	recent [1 << 10]struct {
-		from           *Table
-		original, copy Text
-	}
+	recent [1 << 11]copiedText
+}
+
+type copiedText struct {
+	from           tableID
+	original, copy Text
 }
 
 // NewCopier returns a copier that adds to the table.
 func (t *Table) NewCopier() *Copier { return &Copier{to: t} }
 
 // Copy returns a copy of a record, whose text and items are in the copier's table.
-func (c *Copier) Copy(from *Table, original *Record) Record {
-	r := *original
-	r.Name, r.Key = c.text(from, r.Name), c.text(from, r.Key)
-	r.Fields, r.Notes = c.text(from, r.Fields), c.text(from, r.Notes)
-	c.to.SetItems(&r, from.Items(original))
-	items := c.to.Items(&r)
-	for i := range items {
-		item := &items[i]
-		item.Name, item.Fields = c.text(from, item.Name), c.text(from, item.Fields)
-	}
+func (c *Copier) Copy(from *Table, original *Record) *Record {
+	r := new(Record)
+	c.CopyTo(r, from, original)
 	return r
 }
 
-func (c *Copier) text(from *Table, id Text) Text {
-	if id == 0 {
-		return 0
+// CopyTo is [Copier.Copy] into memory that the caller has.
+func (c *Copier) CopyTo(r *Record, from *Table, original *Record) {
+	*r = *original
+	c.copyText(from, &r.Name)
+	c.copyText(from, &r.Key)
+	c.copyText(from, &r.Fields)
+	c.copyText(from, &r.Notes)
+	if r.items == 0 {
+		return
 	}
-	recent := &c.recent[int(id)%len(c.recent)]
-	if recent.original != id || recent.from != from {
-		recent.from, recent.original = from, id
-		recent.copy = c.to.addText(from.Text(id))
+	items := from.Items(original)
+	r.items = itemsID(len(c.to.items))
+	for i := range items {
+		c.to.items = append(c.to.items, items[i])
+		item := &c.to.items[len(c.to.items)-1]
+		c.copyText(from, &item.Name)
+		c.copyText(from, &item.Fields)
 	}
-	return recent.copy
+}
+
+// copyText changes the id of a text to that of its copy.
+func (c *Copier) copyText(from *Table, id *Text) {
+	if *id == 0 {
+		return
+	}
+	recent := &c.recent[*id%Text(len(c.recent))]
+	if recent.original != *id || recent.from != from.id {
+		*recent = copiedText{from.id, *id, Text(len(c.to.texts))}
+		c.to.texts = append(c.to.texts, from.packedText(*id)...)
+	}
+	*id = recent.copy
 }

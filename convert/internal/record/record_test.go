@@ -114,7 +114,7 @@ func TestTextAndItemsSurviveACopyAndASpill(t *testing.T) {
 	copies := table.NewSibling(Size{})
 	copier := copies.NewCopier()
 	for _, k := range all {
-		copies.Records = append(copies.Records, new(copier.Copy(table, k.record)))
+		copies.Records = append(copies.Records, copier.Copy(table, k.record))
 	}
 	spilled := copies.Spill(spill.New(0))
 	loaded, err := spilled.Load()

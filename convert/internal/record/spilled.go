@@ -45,8 +45,10 @@ func (s *SpilledTable) Load() (*Table, error) {
 	if err := cmp.Or(recordsErr, eventsErr, itemsErr, textsErr); err != nil {
 		return nil, err
 	}
-	t := &Table{Records: pointers(records), Events: pointers(events), items: items, texts: texts, sources: s.sources}
-	return t, nil
+	return &Table{
+		Records: pointers(records), Events: pointers(events), items: items, texts: texts,
+		sources: s.sources, id: s.sources.newTableID(),
+	}, nil
 }
 
 func pointers(records []Record) []*Record {

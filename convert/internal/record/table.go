@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -23,13 +24,20 @@ type Table struct {
 	texts   []byte
 	items   Items
 	sources *sourceList
+	id      tableID
 }
+
+// A tableID tells the tables of a bundle apart without pointing to them, which would keep them in memory.
+type tableID uint32
 
 // A sourceList is shared by all the tables of a bundle. It is safe for concurrent use.
 type sourceList struct {
 	adding sync.Mutex
 	all    atomic.Pointer[[]*Source]
+	tables atomic.Uint32
 }
+
+func (s *sourceList) newTableID() tableID { return tableID(s.tables.Add(1)) }
 
 // NewTable returns an empty table with no sources.
 func NewTable() *Table {
@@ -52,6 +60,7 @@ func newTable(sources *sourceList, expected Size) *Table {
 		texts:   make([]byte, 1, 1+expected.TextBytes),
 		items:   make(Items, 1, 1+expected.Items),
 		sources: sources,
+		id:      sources.newTableID(),
 	}
 }
 
@@ -81,6 +90,13 @@ func (t *Table) Text(id Text) string {
 	rest := t.texts[id:]
 	text, _ := unpack(unsafe.String(unsafe.SliceData(rest), len(rest))) // texts are only ever appended to
 	return text
+}
+
+// packedText returns a text with the length that goes before it.
+func (t *Table) packedText(id Text) []byte {
+	rest := t.texts[id:]
+	length, width := binary.Uvarint(rest)
+	return rest[:width+int(length)]
 }
 
 func (t *Table) addText(text string) Text {
