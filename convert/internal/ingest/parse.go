@@ -86,7 +86,7 @@ func (p *parsed) moveToSegment(file *spill.File) {
 			p.table = all.NewSibling(record.Size{})
 			copier = p.table.NewCopier()
 		}
-		p.table.Records = append(p.table.Records, new(copier.Copy(all, r)))
+		p.table.Records = append(p.table.Records, copier.Copy(all, r))
 		return true
 	})
 	p.segment = newSegment(all, file)

@@ -44,11 +44,6 @@ func put[T any](f *File, length int, write func(*File)) Slice[T] {
 // Len is the number of values.
 func (s Slice[T]) Len() int { return s.length }
 
-// Part returns the values from one index up to another.
-func (s Slice[T]) Part(from, to int) Slice[T] {
-	return Slice[T]{file: s.file, offset: s.offset + sizeOf[T](from), length: to - from}
-}
-
 // Free lets the file use the slice's space again. It must be called at most once, and nothing of the slice may be read
 // afterwards.
 func (s Slice[T]) Free() {

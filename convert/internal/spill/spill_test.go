@@ -57,18 +57,6 @@ func TestAFolderThatCannotBeWrittenIsNamed(t *testing.T) {
 	}
 }
 
-func TestPartOfASlice(t *testing.T) {
-	for _, budget := range []int64{0, 1 << 10} {
-		file := New(budget)
-		Put(file, []int32{9})
-		got, err := Put(file, []int32{1, 2, 3, 4, 5}).Part(1, 5).Part(1, 3).Get()
-		if err != nil || !slices.Equal(got, []int32{3, 4}) {
-			t.Errorf("with a budget of %d: got %v and %v", budget, got, err)
-		}
-		file.Close()
-	}
-}
-
 func TestFreedSpaceIsUsedAgainAndSparesTheOtherSlices(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	random := rand.New(rand.NewPCG(3, 4))
