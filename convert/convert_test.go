@@ -35,12 +35,12 @@ func TestFieldsBecomeTypedAttributes(t *testing.T) {
 		attribute.String("client.address", "192.0.2.7"), attribute.String("network.protocol.version", "2"),
 		attribute.String("user_agent.original", "kubectl/v1 (a,b:c)"), attribute.String("http.request.method", "POST"),
 	} {
-		if !slices.Contains(root.Attributes, want) {
+		if !slices.Contains(slices.Collect(root.Attributes.All()), want) {
 			t.Errorf("%v lack %s=%s", root.Attributes, want.Key, want.Value.String())
 		}
 	}
 	failed := root.Children[1]
-	if !slices.Contains(failed.Attributes, attribute.Int("len", 412)) || failed.Error != "denied, see: docs" {
+	if !slices.Contains(slices.Collect(failed.Attributes.All()), attribute.Int("len", 412)) || failed.Error != "denied, see: docs" {
 		t.Errorf("the step has %v and error %q", failed.Attributes, failed.Error)
 	}
 	if root.SpanKind != trace.SpanKindServer || root.Process.Service != "kube-apiserver" {

@@ -187,7 +187,7 @@ func wantNowhere(t testing.TB, traces []*spans.Trace, secret string) {
 	t.Helper()
 	for _, span := range spansOf(traces, func(*spans.Span) bool { return true }) {
 		text := span.Name + span.Error + span.Excerpt
-		for _, attr := range span.Attributes {
+		for attr := range span.Attributes.All() {
 			text += attr.Value.String()
 		}
 		if strings.Contains(text, secret) {

@@ -94,7 +94,7 @@ func describeBundle(t *testing.T, path string) (trees, places []string) {
 		}
 		text := fmt.Sprintf("%s%s %q, %s, %s +%v, error %q, %d links\n", indent, span.Kind, span.Name, place,
 			span.Start.UTC().Format(time.RFC3339Nano), span.Duration(), span.Error, len(span.Links))
-		for _, attr := range span.Attributes {
+		for attr := range span.Attributes.All() {
 			if !slices.Contains(keysOfPlaces, attr.Key) {
 				text += fmt.Sprintf("%s  %s=%v\n", indent, attr.Key, attr.Value.AsInterface())
 			}

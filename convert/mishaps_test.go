@@ -178,7 +178,7 @@ func loggedParts(span *spans.Span) *loggedSpan {
 		return nil
 	}
 	logged := &loggedSpan{Name: loggedName(span), Start: span.Start, End: span.End}
-	for _, attr := range span.Attributes {
+	for attr := range span.Attributes.All() {
 		if !strings.HasPrefix(string(attr.Key), "retrospan.") {
 			logged.Fields = append(logged.Fields, string(attr.Key)+"="+attr.Value.String())
 		}

@@ -2,13 +2,12 @@ package spans
 
 import (
 	"encoding/binary"
-	"math"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
-	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/retrospan/retrospan/internal/attrlist"
 )
 
 var contents = sync.Pool{New: func() any { return new(content) }}
@@ -26,19 +25,25 @@ func (t *Trace) Seal() {
 		t.Fit()
 		c.read(t)
 	}
-	texts, numbers := xxhash.Sum64(c.texts), xxhash.Sum64(c.numbers)
-	binary.BigEndian.PutUint64(t.ID[:8], hashPair(texts, numbers))
-	binary.BigEndian.PutUint64(t.ID[8:], hashPair(numbers, texts))
+	attributes, rest := xxhash.Sum64(c.attributes), xxhash.Sum64(c.rest)
+	binary.BigEndian.PutUint64(t.ID[:8], hashPair(attributes, rest))
+	binary.BigEndian.PutUint64(t.ID[8:], hashPair(rest, attributes))
 	prefix := IDPrefix(t.Root.Start)
 	copy(t.ID[:], prefix[:])
 
 	// Span ids count up from a hash, which keeps them apart across traces too:
 	// Jaeger's UI resolves a link by span id alone.
-	next := (texts^numbers)>>1 + 1
-	for span := range t.All() {
-		binary.BigEndian.PutUint64(span.ID[:], next)
-		next++
+	t.Root.number((attributes^rest)>>1 + 1)
+}
+
+// number gives a span and its descendants consecutive ids, and returns the next.
+func (s *Span) number(id uint64) (next uint64) {
+	binary.BigEndian.PutUint64(s.ID[:], id)
+	next = id + 1
+	for _, child := range s.Children {
+		next = child.number(next)
 	}
+	return next
 }
 
 // IDPrefixBytes is how many leading bytes of a trace id depend only on the root span's start time.
@@ -58,23 +63,25 @@ func hashPair(a, b uint64) uint64 {
 	return xxhash.Sum64(pair[:])
 }
 
-// content is all of a trace that is exported, as the bytes to hash. The numbers
-// are kept apart, so that one pass over texts checks the UTF-8 of all its text.
+// content is all of a trace that is exported, as the bytes to hash. Its two parts give the two halves of a 128-bit id.
 type content struct {
-	texts, numbers []byte
-	size, longest  int
+	attributes, rest []byte
+	size             int
+	hasUnfitText     bool
 }
 
 // read collects a trace's content, and reports whether it is valid UTF-8 and within the size limits.
 func (c *content) read(t *Trace) bool {
-	*c = content{texts: c.texts[:0], numbers: c.numbers[:0]}
+	c.attributes, c.rest, c.size, c.hasUnfitText = c.attributes[:0], c.rest[:0], 0, false
 	c.span(t.Root, nil)
-	return c.longest <= MaxValueBytes && c.size <= traceBudget && utf8.Valid(c.texts)
+	return !c.hasUnfitText && c.size <= traceBudget
 }
 
 // span adds a span and its descendants. The second argument is the process of the span's parent.
 func (c *content) span(s *Span, above *Process) {
 	c.size += s.Size()
+	c.hasUnfitText = c.hasUnfitText || !attrlist.Fits(s.Name) || s.Error != "" && !attrlist.Fits(s.Error)
+	c.list(&s.Attributes)
 	c.text(s.Name)
 	c.text(string(s.Kind))
 	c.text(s.Error)
@@ -82,11 +89,10 @@ func (c *content) span(s *Span, above *Process) {
 	c.number(uint64(s.End.UnixNano()))
 	c.count(int(s.SpanKind))
 	c.process(s.Process, above)
-	c.attributes(s.Attributes)
 	c.count(len(s.Links))
 	for i := range s.Links {
-		c.numbers = append(c.numbers, s.Links[i].TraceID[:]...)
-		c.numbers = append(c.numbers, s.Links[i].SpanID[:]...)
+		c.rest = append(c.rest, s.Links[i].TraceID[:]...)
+		c.rest = append(c.rest, s.Links[i].SpanID[:]...)
 	}
 	c.count(len(s.Children))
 	for _, child := range s.Children {
@@ -104,42 +110,25 @@ func (c *content) process(p, above *Process) {
 	for _, field := range p.fields() {
 		c.text(*field)
 	}
-	c.attributes(p.Tags)
+	c.list(new(NewAttributes(p.Tags...)))
 }
 
-func (c *content) attributes(attrs []attribute.KeyValue) {
-	c.count(len(attrs))
-	for i := range attrs {
-		value := &attrs[i].Value
-		c.text(string(attrs[i].Key))
-		c.count(int(value.Type()))
-		switch value.Type() {
-		case attribute.STRING:
-			c.text(value.AsString())
-		case attribute.INT64:
-			c.number(uint64(value.AsInt64()))
-		case attribute.FLOAT64:
-			c.number(math.Float64bits(value.AsFloat64()))
-		case attribute.STRINGSLICE:
-			texts := value.AsStringSlice()
-			c.count(len(texts))
-			for _, text := range texts {
-				c.text(text)
-			}
-		default:
-			c.text(value.String())
-		}
-	}
+func (c *content) list(attrs *Attributes) {
+	encoded := attrs.list().Protobuf()
+	c.count(len(encoded))
+	c.attributes = append(c.attributes, encoded...)
 }
 
-// text adds a string and a NUL byte. Without the NUL, two invalid strings in a row could pass as valid UTF-8.
 func (c *content) text(text string) {
 	c.count(len(text))
-	c.texts = append(c.texts, text...)
-	c.texts = append(c.texts, 0)
-	c.longest = max(c.longest, len(text))
+	c.rest = append(c.rest, text...)
 }
 
-func (c *content) count(n int) { c.numbers = binary.AppendUvarint(c.numbers, uint64(n)) }
+func (c *content) count(n int) {
+	for ; n >= 0x80; n >>= 7 {
+		c.rest = append(c.rest, byte(n)|0x80)
+	}
+	c.rest = append(c.rest, byte(n))
+}
 
-func (c *content) number(n uint64) { c.numbers = binary.LittleEndian.AppendUint64(c.numbers, n) }
+func (c *content) number(n uint64) { c.rest = binary.LittleEndian.AppendUint64(c.rest, n) }

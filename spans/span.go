@@ -32,7 +32,7 @@ type Span struct {
 	SpanKind   trace.SpanKind
 	Start, End time.Time
 	Process    *Process
-	Attributes []attribute.KeyValue
+	Attributes Attributes
 	// Error is the failure that the log shows, or empty. Slow is not an error.
 	Error    string
 	Links    []Link
@@ -76,12 +76,7 @@ func (s *Span) Duration() time.Duration { return s.End.Sub(s.Start) }
 
 // Attribute returns the span's value for key.
 func (s *Span) Attribute(key attribute.Key) (attribute.Value, bool) {
-	for i := range s.Attributes {
-		if s.Attributes[i].Key == key {
-			return s.Attributes[i].Value, true
-		}
-	}
-	return attribute.Value{}, false
+	return s.Attributes.list().Get(key)
 }
 
 // All yields every span with its parent, parents first. The root's parent is nil.

@@ -1,11 +1,14 @@
 package spans
 
 import (
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.opentelemetry.io/otel/attribute"
 )
 
@@ -15,7 +18,7 @@ func example() *Trace {
 	step := &Span{Name: "compare", Kind: KindStep, Start: start, End: start.Add(time.Second), Process: process}
 	return &Trace{Root: &Span{Name: "transaction", Kind: KindTrace, Start: start, End: start.Add(2 * time.Second),
 		Process:    process,
-		Attributes: []attribute.KeyValue{attribute.String("key", "/a")}, Children: []*Span{step}}}
+		Attributes: NewAttributes(attribute.String("key", "/a")), Children: []*Span{step}}}
 }
 
 func TestIDHashesAllThatIsExported(t *testing.T) {
@@ -28,8 +31,8 @@ func TestIDHashesAllThatIsExported(t *testing.T) {
 	}
 	for name, change := range map[string]func(root, step *Span){
 		"time":      func(_, step *Span) { step.End = step.End.Add(1) },
-		"attribute": func(root, _ *Span) { root.Attributes[0] = attribute.String("key", "/b") },
-		"type":      func(root, _ *Span) { root.Attributes[0] = attribute.StringSlice("key", []string{"/a"}) },
+		"attribute": func(root, _ *Span) { root.Attributes = NewAttributes(attribute.String("key", "/b")) },
+		"type":      func(root, _ *Span) { root.Attributes = NewAttributes(attribute.StringSlice("key", []string{"/a"})) },
 		"resource":  func(root, _ *Span) { root.Process.Node = "cp2" },
 		"tag":       func(root, _ *Span) { root.Process.Tags = []attribute.KeyValue{attribute.Bool("ci", true)} },
 		"link":      func(_, step *Span) { step.Links = []Link{{TraceID: base.ID, SpanID: base.Root.ID}} },
@@ -58,9 +61,10 @@ func TestIDStartsAsItsRootsStartSays(t *testing.T) {
 func TestFitEscapesAndCutsText(t *testing.T) {
 	trace := example()
 	trace.Root.Name = "bad\xffbyte"
-	trace.Root.Attributes[0] = attribute.String("key", strings.Repeat("é", 3000))
+	trace.Root.Attributes = NewAttributes(attribute.String("key", strings.Repeat("é", 3000)))
 	trace.Seal()
-	key := trace.Root.Attributes[0].Value.AsString()
+	value, _ := trace.Root.Attribute("key")
+	key := value.AsString()
 	if trace.Root.Name != `bad\xffbyte` || len(key) > MaxValueBytes ||
 		!strings.HasSuffix(key, "é… [cut from 6000 bytes]") {
 		t.Errorf("name %q, key of %d bytes that ends %q", trace.Root.Name, len(key), key[len(key)-30:])
@@ -70,11 +74,34 @@ func TestFitEscapesAndCutsText(t *testing.T) {
 	}
 }
 
+func TestAttributesKeepTheirOrderAndTheFirstOfAKey(t *testing.T) {
+	want := []attribute.KeyValue{
+		attribute.Int64("least", math.MinInt64), attribute.Float64("share", 0.25), attribute.Bool("yes", true),
+		attribute.StringSlice("list", []string{"", strings.Repeat("l", 200)}),
+	}
+	// These lengths cross the point at which protobuf takes a second byte for one.
+	for length := range 300 {
+		want = append(want, attribute.String(strings.Repeat("k", length+1), strings.Repeat("v", length%150)))
+	}
+	attrs := NewAttributes(want...)
+	for _, attr := range want {
+		attrs = attrs.With(attr.Key.String("again"))
+	}
+	sameValue := cmpopts.EquateComparable(attribute.Value{})
+	if diff := cmp.Diff(want, slices.Collect(attrs.All()), sameValue); diff != "" {
+		t.Error(diff)
+	}
+	first, second := attrs.With(attribute.Int("a", 1)), attrs.With(attribute.Int("b", 2))
+	if got, _ := (&Span{Attributes: first}).Attribute("a"); got.AsInt64() != 1 || first.Equal(second) {
+		t.Error("adding to one copy changed another")
+	}
+}
+
 func TestFitPrunesAHugeTraceAndSaysSo(t *testing.T) {
 	trace := example()
 	for range 4000 {
 		step := *trace.Root.Children[0]
-		step.Attributes = []attribute.KeyValue{attribute.String("key", strings.Repeat("k", 2000))}
+		step.Attributes = NewAttributes(attribute.String("key", strings.Repeat("k", 2000)))
 		trace.Root.Children = append(trace.Root.Children, &step)
 	}
 	trace.Seal()
@@ -94,7 +121,7 @@ func TestValidateNamesEachFault(t *testing.T) {
 		"before its start":   func(_, step *Span) { step.End = step.Start.Add(-1) },
 		"used twice":         func(root, step *Span) { step.ID = root.ID },
 		"no service":         func(_, step *Span) { step.Process = &Process{} },
-		"repeated":           func(root, _ *Span) { root.Attributes = append(root.Attributes, root.Attributes[0]) },
+		"kind twice":         func(root, _ *Span) { root.Attributes = NewAttributes(KindKey.String("step")) },
 		"root with links":    func(root, _ *Span) { root.Links = []Link{{}} },
 	} {
 		trace := example()

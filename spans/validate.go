@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/retrospan/retrospan/internal/attrlist"
 )
 
 // Validate reports the first way in which a sealed trace is not well made.
@@ -39,7 +40,7 @@ func (s *Span) validate(parent *Span) error {
 		return fmt.Errorf("starts at %v, before 1970", s.Start)
 	case s.End.Before(s.Start):
 		return fmt.Errorf("ends at %v, before its start at %v", s.End, s.Start)
-	case !fits(s.Name) || !fits(s.Error):
+	case !attrlist.Fits(s.Name) || !attrlist.Fits(s.Error):
 		return errors.New("its name or error is too long or not UTF-8")
 	case parent == nil && len(s.Links) > 0:
 		return errors.New("is a root with links, which Jaeger takes for parents")
@@ -53,15 +54,8 @@ func (s *Span) validate(parent *Span) error {
 				parent.End)
 		}
 	}
-	keys := make(map[attribute.Key]bool, len(s.Attributes))
-	for _, attr := range s.Attributes {
-		if keys[attr.Key] || attr.Key == "" || attr.Key == KindKey {
-			return fmt.Errorf("attribute %q is unnamed or repeated", attr.Key)
-		}
-		keys[attr.Key] = true
-		if attr.Value.Type() == attribute.STRING && !fits(attr.Value.AsString()) {
-			return fmt.Errorf("attribute %q is too long or not UTF-8", attr.Key)
-		}
+	if attrs := s.Attributes.list(); attrs.Has(attrlist.NewKey("")) || attrs.Has(attrlist.NewKey(KindKey)) {
+		return errors.New("has an unnamed attribute, or its kind twice")
 	}
 	return nil
 }

@@ -24,8 +24,9 @@ func TestLinks(t *testing.T) {
 	}
 	see := func(id byte, name string, kind spans.Kind, seconds time.Duration, attrs ...attribute.KeyValue) {
 		l.shortlist.Add(&spans.Trace{ID: trace.TraceID{id}, Root: &spans.Span{
-			Name: name, Kind: kind, Start: start, End: start.Add(seconds * time.Second), Attributes: attrs,
-			Process: &spans.Process{Service: "a&b"},
+			Name: name, Kind: kind, Start: start, End: start.Add(seconds * time.Second),
+			Attributes: spans.NewAttributes(attrs...),
+			Process:    &spans.Process{Service: "a&b"},
 		}})
 	}
 	cause := spans.CauseKey.String("etcd.disk")
@@ -87,7 +88,8 @@ func TestLinksPutWhatHurtFirst(t *testing.T) {
 	see := func(name string, kind spans.Kind, seconds time.Duration, attrs ...attribute.KeyValue) *spans.Trace {
 		t := &spans.Trace{ID: trace.TraceID{byte(seconds)}, Root: &spans.Span{
 			Name: name, Kind: kind, Start: start, End: start.Add(seconds * time.Second),
-			Attributes: append(attrs, spans.CauseKey.String(name)), Process: &spans.Process{Service: "operator"},
+			Attributes: spans.NewAttributes(attrs...).With(spans.CauseKey.String(name)),
+			Process:    &spans.Process{Service: "operator"},
 		}}
 		l.shortlist.Add(t)
 		return t

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -22,6 +22,8 @@ type row struct {
 	size   int          // an upper bound as protobuf; zero for a row that was read
 	memory spans.Memory // of a lent trace, on its root
 }
+
+func (r *row) attributes() *attrlist.List { return (*attrlist.List)(&r.Attributes) }
 
 // A batch is the spans of one line or request. Those of a trace are adjacent.
 type batch []row
@@ -44,17 +46,9 @@ func batches(traces iter.Seq[*spans.Trace], maxBytes, maxTraces int) iter.Seq[ba
 		var rows batch
 		bytes, count := 0, 0
 		for t := range traces {
-			before, size := len(rows), 0
-			for span, parent := range t.All() {
-				r := row{Span: span, trace: t.ID, size: span.Size()}
-				if parent != nil {
-					r.parent = parent.ID
-				} else {
-					r.memory = t.Memory
-				}
-				rows = append(rows, r)
-				size += r.size
-			}
+			before := len(rows)
+			size := rows.add(t.Root, &t.ID, trace.SpanID{})
+			rows[before].memory = t.Memory
 			if before > 0 && bytes+size > maxBytes {
 				next := append(spareBatch(), rows[before:]...)
 				if !yield(rows[:before]) {
@@ -76,6 +70,16 @@ func batches(traces iter.Seq[*spans.Trace], maxBytes, maxTraces int) iter.Seq[ba
 	}
 }
 
+// add adds a span and its descendants, and returns their size.
+func (b *batch) add(span *spans.Span, id *trace.TraceID, parent trace.SpanID) int {
+	size := span.Size()
+	*b = append(*b, row{Span: span, trace: *id, parent: parent, size: size})
+	for _, child := range span.Children {
+		size += b.add(child, id, span.ID)
+	}
+	return size
+}
+
 // release returns the batch, and the memory of its borrowed traces, to their pools. The batch must not be used
 // afterwards.
 func (b batch) release() {
@@ -90,6 +94,10 @@ func (b batch) release() {
 // byProcess yields one part per process, in order of first appearance. They are valid only during the loop.
 func (b batch) byProcess() iter.Seq[batch] {
 	return func(yield func(batch) bool) {
+		if len(b) > 0 && !slices.ContainsFunc(b, func(r row) bool { return r.Process != b[0].Process }) {
+			yield(b)
+			return
+		}
 		grouped := slices.Grow(spareBatch(), len(b))[:len(b)]
 		defer grouped.reuse()
 		for _, part := range groupBy(b, grouped, func(r *row) *spans.Process { return r.Process }) {
@@ -132,15 +140,8 @@ func groupBy[Key comparable](b, free batch, keyOf func(*row) Key) []batch {
 }
 
 // resourceAttributesOf returns what is exported of a process.
-func resourceAttributesOf(process *spans.Process) []attribute.KeyValue {
-	return fitted(process.Attributes())
-}
-
-// fitted makes attributes valid UTF-8 and cuts long ones, in place, as [spans.Trace.Fit] does for a span's.
-func fitted(attrs []attribute.KeyValue) []attribute.KeyValue {
-	holder := spans.Trace{Root: &spans.Span{Attributes: attrs}}
-	holder.Fit()
-	return attrs
+func resourceAttributesOf(process *spans.Process) *attrlist.List {
+	return new(attrlist.List(spans.NewAttributes(process.Attributes()...)))
 }
 
 // A Count is an amount of traces and spans.
@@ -154,8 +155,8 @@ func (c *Count) add(other Count) {
 // count counts the batch's spans, and one trace for each root span.
 func (b batch) count() Count {
 	count := Count{Spans: len(b)}
-	for _, r := range b {
-		if !r.parent.IsValid() {
+	for i := range b {
+		if !b[i].parent.IsValid() {
 			count.Traces++
 		}
 	}
@@ -164,8 +165,8 @@ func (b batch) count() Count {
 
 func (b batch) size() int {
 	size := 0
-	for _, r := range b {
-		size += r.size
+	for i := range b {
+		size += b[i].size
 	}
 	return size
 }

@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -89,12 +90,13 @@ func decodeSpan(from ptrace.Span, process *spans.Process) row {
 		End:      from.EndTimestamp().AsTime(),
 		Process:  process,
 	}
-	span.Attributes = slices.DeleteFunc(attributes(from.Attributes()), func(attr attribute.KeyValue) bool {
+	for _, attr := range attributes(from.Attributes()) {
 		if attr.Key == spans.KindKey {
 			span.Kind = spans.Kind(attr.Value.AsString())
+		} else {
+			(*attrlist.List)(&span.Attributes).Add(attr)
 		}
-		return attr.Key == spans.KindKey
-	})
+	}
 	if from.Status().Code() == ptrace.StatusCodeError {
 		span.Error = cmp.Or(from.Status().Message(), "error")
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -33,13 +34,13 @@ func FuzzEncoders(f *testing.F) {
 		root := traces[1].Root
 		root.Name, root.Error, root.End = text, text, root.End.Add(time.Duration(integer)/8)
 		root.Process = &spans.Process{Service: "etcd", Node: text}
-		root.Attributes = []attribute.KeyValue{
+		root.Attributes = spans.NewAttributes(
 			attribute.String("key "+text, text), attribute.Int64("integer", integer),
 			attribute.Float64("double", double),
 			attribute.Bool("odd", integer%2 != 0), attribute.StringSlice("none", nil),
 			attribute.StringSlice("two", []string{text, ""}),
 			attribute.Int64Slice("other", []int64{integer}),
-		}
+		)
 		traces[1].Seal()
 		for b := range batches(slices.Values(traces), math.MaxInt, math.MaxInt) {
 			line := b.appendJSON(nil)
@@ -70,7 +71,7 @@ func (b batch) pdata() ptrace.Traces {
 	data := ptrace.NewTraces()
 	for part := range b.byProcess() {
 		resource := data.ResourceSpans().AppendEmpty()
-		putAll(resource.Resource().Attributes(), resourceAttributesOf(part[0].Process))
+		putAll(resource.Resource().Attributes(), resourceAttributesOf(part[0].Process).All())
 		scope := resource.ScopeSpans().AppendEmpty()
 		scope.Scope().SetName(scopeName)
 		scope.Spans().EnsureCapacity(len(part))
@@ -83,9 +84,8 @@ func (b batch) pdata() ptrace.Traces {
 			span.SetKind(ptrace.SpanKind(r.SpanKind))
 			span.SetStartTimestamp(pcommon.NewTimestampFromTime(r.Start))
 			span.SetEndTimestamp(pcommon.NewTimestampFromTime(r.End))
-			span.Attributes().EnsureCapacity(1 + len(r.Attributes))
 			span.Attributes().PutStr(string(spans.KindKey), string(r.Kind))
-			putAll(span.Attributes(), r.Attributes)
+			putAll(span.Attributes(), r.Attributes.All())
 			for _, target := range r.Links {
 				link := span.Links().AppendEmpty()
 				link.SetTraceID(pcommon.TraceID(target.TraceID))
@@ -100,8 +100,8 @@ func (b batch) pdata() ptrace.Traces {
 	return data
 }
 
-func putAll(to pcommon.Map, attrs []attribute.KeyValue) {
-	for _, attr := range attrs {
+func putAll(to pcommon.Map, attrs iter.Seq[attribute.KeyValue]) {
+	for attr := range attrs {
 		switch key := string(attr.Key); attr.Value.Type() {
 		case attribute.INT64:
 			to.PutInt(key, attr.Value.AsInt64())

@@ -42,23 +42,23 @@ func requests(n int) []*spans.Trace {
 		}
 		raft := span("process raft request", spans.KindStep, etcd)
 		txn := span("transaction", spans.KindTrace, etcd, raft)
-		txn.Attributes = []attribute.KeyValue{
-			spans.LogIDKey.String(fmt.Sprint(1e9 + i)), spans.LogFileKey.String("cp1/etcd.log"),
+		txn.Attributes = spans.NewAttributes(
+			spans.LogIDKey.String(fmt.Sprint(1e9+i)), spans.LogFileKey.String("cp1/etcd.log"),
 			spans.LogLineKey.Int(i),
 			attribute.Bool("read_only", false), attribute.Int("response_revision", 1000+i),
 			attribute.Float64("share", 0.5),
 			spans.JoinKey.String("key, revision, time"),
-		}
+		)
 		root := span("Update leases", spans.KindTrace, apiserver,
 			span("Txn call completed", spans.KindStep, apiserver, txn))
 		root.SpanKind = trace.SpanKindServer
-		root.Attributes = []attribute.KeyValue{
-			spans.LogIDKey.String(fmt.Sprint(2e9 + i)), spans.LogFileKey.String("cp1/kube-apiserver.log"),
+		root.Attributes = spans.NewAttributes(
+			spans.LogIDKey.String(fmt.Sprint(2e9+i)), spans.LogFileKey.String("cp1/kube-apiserver.log"),
 			spans.LogLineKey.Int(i),
 			attribute.String("url.path", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler"),
 			attribute.String("user_agent.original", "kube-scheduler/v1.34.1 (linux/amd64) kubernetes/leader-election"),
 			attribute.StringSlice("groups", []string{"a", "b"}), spans.CauseKey.String("etcd.disk"),
-		}
+		)
 		if i%7 == 1 {
 			root.Error = "context deadline exceeded"
 		}
@@ -82,7 +82,7 @@ func wide(n int, attr attribute.KeyValue) *spans.Trace {
 	for range n - 1 {
 		root.Children = append(root.Children, &spans.Span{
 			Name: "step", Kind: spans.KindStep, Process: apiserver, Start: epoch, End: epoch,
-			Attributes: []attribute.KeyValue{attr},
+			Attributes: spans.NewAttributes(attr),
 		})
 	}
 	t := &spans.Trace{Root: root}

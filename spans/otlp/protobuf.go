@@ -2,32 +2,27 @@ package otlp
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
+	"time"
 
-	"go.opentelemetry.io/otel/attribute"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// Field numbers of opentelemetry/proto/trace/v1/trace.proto and common/v1/common.proto.
+// Field numbers of opentelemetry/proto/trace/v1/trace.proto. Package attrlist has those of attributes.
 const (
 	resourceSpansResource, resourceSpansScopeSpans = 1, 2
-	resourceAttributes                             = 1
 	scopeSpansScope, scopeSpansSpans               = 1, 2
 	instrumentationScopeName                       = 1
 
 	spanTraceID, spanSpanID, spanParentID  = 1, 2, 4
 	spanName, spanKind, spanStart, spanEnd = 5, 6, 7, 8
-	spanAttributes, spanLinks, spanStatus  = 9, 13, 15
+	spanLinks, spanStatus                  = 13, 15
 	linkTraceID, linkSpanID                = 1, 2
 	statusMessage, statusCode              = 2, 3
-
-	keyValueKey, keyValueValue                      = 1, 2
-	anyString, anyBool, anyInt, anyDouble, anyArray = 1, 2, 3, 4, 5
-	arrayValues                                     = 1
 )
 
 // protobuf encodes the batch for an SDK exporter's otlptrace.Client.
@@ -39,135 +34,101 @@ const (
 // The result points into w, which is overwritten.
 func (b batch) protobuf(w *wire) []*tracepb.ResourceSpans {
 	var resources []*tracepb.ResourceSpans
-	*w = slices.Grow((*w)[:0], b.size())
+	var kinds kindAttributes
+	out := slices.Grow([]byte(*w)[:0], b.size())
 	for part := range b.byProcess() {
-		start := len(*w)
-		resource := w.begin(resourceSpansResource)
-		w.attributes(resourceAttributes, resourceAttributesOf(part[0].Process))
-		w.end(resource)
-		scopeSpans := w.begin(resourceSpansScopeSpans)
-		scope := w.begin(scopeSpansScope)
-		w.text(instrumentationScopeName, scopeName)
-		w.end(scope)
-		for _, r := range part {
-			w.span(r)
+		// The header holds the length of the spans, so it is written last, at the end of a space that is left for it.
+		header := appendResource(nil, part[0].Process)
+		out = append(out, make([]byte, len(header)+1+binary.MaxVarintLen32)...)
+		scope := len(out)
+		out = appendHeader(out, scopeSpansScope, 2+len(scopeName))
+		out = append(appendHeader(out, instrumentationScopeName, len(scopeName)), scopeName...)
+		for i := range part {
+			out = part[i].appendProtobuf(out, kinds.of(part[i].Kind))
 		}
-		w.end(scopeSpans)
+		header = appendHeader(header, resourceSpansScopeSpans, len(out)-scope)
+		start := scope - len(header)
+		copy(out[start:], header)
 
 		message := new(tracepb.ResourceSpans)
-		message.ProtoReflect().SetUnknown([]byte((*w)[start:]))
+		message.ProtoReflect().SetUnknown(out[start:len(out):len(out)])
 		resources = append(resources, message)
 	}
+	*w = out
 	return resources
 }
 
 // A wire is a buffer that protobuf is appended to.
 type wire []byte
 
-func (w *wire) span(r row) {
-	span := w.begin(scopeSpansSpans)
-	w.id(spanTraceID, r.trace[:])
-	w.id(spanSpanID, r.ID[:])
-	if r.parent.IsValid() {
-		w.id(spanParentID, r.parent[:])
+func appendResource(out []byte, process *spans.Process) []byte {
+	attrs := resourceAttributesOf(process).AppendResource(nil)
+	return append(appendHeader(out, resourceSpansResource, len(attrs)), attrs...)
+}
+
+// kindAttributes are the encoded attributes of the few kinds of span that were met so far.
+type kindAttributes struct {
+	kinds   []spans.Kind
+	encoded [][]byte
+}
+
+func (k *kindAttributes) of(kind spans.Kind) []byte {
+	at := slices.Index(k.kinds, kind)
+	if at < 0 {
+		var attrs attrlist.List
+		attrs.Add(spans.KindKey.String(string(kind)))
+		at, k.kinds, k.encoded = len(k.kinds), append(k.kinds, kind), append(k.encoded, attrs.Protobuf())
 	}
-	w.text(spanName, r.Name)
-	w.varint(spanKind, uint64(r.SpanKind))
-	w.fixed(spanStart, uint64(r.Start.UnixNano()))
-	w.fixed(spanEnd, uint64(r.End.UnixNano()))
-	w.attributes(spanAttributes, []attribute.KeyValue{spans.KindKey.String(string(r.Kind))})
-	w.attributes(spanAttributes, r.Attributes)
+	return k.encoded[at]
+}
+
+// appendProtobuf appends a span, whose kind is given as an encoded attribute. It works out the length first, since
+// filling that in later would move the span.
+func (r *row) appendProtobuf(out, kind []byte) []byte {
+	const idsAndTimes, parentID, linkIDs = 2 + 16 + 2 + 8 + 9 + 9, 2 + 8, 2 + 16 + 2 + 8
+	attrs, status := r.attributes().Protobuf(), 0
+	size := idsAndTimes + 1 + protowire.SizeBytes(len(r.Name)) + 1 + protowire.SizeVarint(uint64(r.SpanKind))
+	if r.parent.IsValid() {
+		size += parentID
+	}
+	if r.Error != "" {
+		status = 1 + protowire.SizeBytes(len(r.Error)) + 2
+	}
+	size += len(kind) + len(attrs) + len(r.Links)*(2+linkIDs) + 1 + protowire.SizeBytes(status)
+
+	out = appendHeader(out, scopeSpansSpans, size)
+	out = append(appendHeader(out, spanTraceID, len(r.trace)), r.trace[:]...)
+	out = append(appendHeader(out, spanSpanID, len(r.ID)), r.ID[:]...)
+	if r.parent.IsValid() {
+		out = append(appendHeader(out, spanParentID, len(r.parent)), r.parent[:]...)
+	}
+	out = append(appendHeader(out, spanName, len(r.Name)), r.Name...)
+	out = binary.AppendUvarint(append(out, tag(spanKind, protowire.VarintType)), uint64(r.SpanKind))
+	out = appendTime(appendTime(out, spanStart, r.Start), spanEnd, r.End)
+	out = append(append(out, kind...), attrs...)
 	for i := range r.Links {
-		link := w.begin(spanLinks)
-		w.id(linkTraceID, r.Links[i].TraceID[:])
-		w.id(linkSpanID, r.Links[i].SpanID[:])
-		w.end(link)
+		link := &r.Links[i]
+		out = appendHeader(out, spanLinks, linkIDs)
+		out = append(appendHeader(out, linkTraceID, len(link.TraceID)), link.TraceID[:]...)
+		out = append(appendHeader(out, linkSpanID, len(link.SpanID)), link.SpanID[:]...)
 	}
 	// The SDK and the Collector always send a status, so a receiver may count on one.
-	status := w.begin(spanStatus)
+	out = appendHeader(out, spanStatus, status)
 	if r.Error != "" {
-		w.text(statusMessage, r.Error)
-		w.varint(statusCode, uint64(tracepb.Status_STATUS_CODE_ERROR))
+		out = append(appendHeader(out, statusMessage, len(r.Error)), r.Error...)
+		out = append(out, tag(statusCode, protowire.VarintType), byte(tracepb.Status_STATUS_CODE_ERROR))
 	}
-	w.end(status)
-	w.end(span)
-}
-
-func (w *wire) attributes(field protowire.Number, attrs []attribute.KeyValue) {
-	for i := range attrs {
-		pair := w.begin(field)
-		w.text(keyValueKey, string(attrs[i].Key))
-		value := w.begin(keyValueValue)
-		w.value(&attrs[i].Value)
-		w.end(value)
-		w.end(pair)
-	}
-}
-
-func (w *wire) value(value *attribute.Value) {
-	switch value.Type() {
-	case attribute.STRING:
-		w.text(anyString, value.AsString())
-	case attribute.BOOL:
-		w.varint(anyBool, protowire.EncodeBool(value.AsBool()))
-	case attribute.INT64:
-		w.varint(anyInt, uint64(value.AsInt64()))
-	case attribute.FLOAT64:
-		w.fixed(anyDouble, math.Float64bits(value.AsFloat64()))
-	case attribute.STRINGSLICE:
-		array := w.begin(anyArray)
-		for _, text := range value.AsStringSlice() {
-			item := w.begin(arrayValues)
-			w.text(anyString, text)
-			w.end(item)
-		}
-		w.end(array)
-	default:
-		w.text(anyString, value.String())
-	}
+	return out
 }
 
 // tag is a field's key, which is one byte for the numbers below 16 that are used here.
 func tag(field protowire.Number, kind protowire.Type) byte { return byte(field)<<3 | byte(kind) }
 
-// begin opens a nested message, with one byte for its length, and returns where its content starts.
-func (w *wire) begin(field protowire.Number) int {
-	*w = append(*w, tag(field, protowire.BytesType), 0)
-	return len(*w)
+// appendHeader opens a field that holds bytes, text or a message of this length.
+func appendHeader(out []byte, field protowire.Number, length int) []byte {
+	return binary.AppendUvarint(append(out, tag(field, protowire.BytesType)), uint64(length))
 }
 
-// end fills in the length of the message that began at start.
-func (w *wire) end(start int) {
-	length := len(*w) - start
-	if length < 0x80 {
-		(*w)[start-1] = byte(length)
-	} else {
-		w.endLong(start)
-	}
-}
-
-// endLong moves the message to make room for a length of several bytes.
-func (w *wire) endLong(start int) {
-	var buffer [binary.MaxVarintLen64]byte
-	length := binary.AppendUvarint(buffer[:0], uint64(len(*w)-start))
-	*w = slices.Replace(*w, start-1, start, length...)
-}
-
-func (w *wire) text(field protowire.Number, text string) {
-	out := append(*w, tag(field, protowire.BytesType))
-	out = binary.AppendUvarint(out, uint64(len(text)))
-	*w = append(out, text...)
-}
-
-func (w *wire) id(field protowire.Number, id []byte) {
-	out := append(*w, tag(field, protowire.BytesType), byte(len(id)))
-	*w = append(out, id...)
-}
-
-func (w *wire) varint(field protowire.Number, n uint64) {
-	*w = binary.AppendUvarint(append(*w, tag(field, protowire.VarintType)), n)
-}
-
-func (w *wire) fixed(field protowire.Number, n uint64) {
-	*w = binary.LittleEndian.AppendUint64(append(*w, tag(field, protowire.Fixed64Type)), n)
+func appendTime(out []byte, field protowire.Number, t time.Time) []byte {
+	return binary.LittleEndian.AppendUint64(append(out, tag(field, protowire.Fixed64Type)), uint64(t.UnixNano()))
 }

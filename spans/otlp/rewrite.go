@@ -36,7 +36,8 @@ func NewRewrite(shift time.Duration, tags []attribute.KeyValue) (*Rewrite, error
 			return nil, fmt.Errorf("%s is taken from the logs, and cannot be a tag", tag.Key)
 		}
 	}
-	r := &Rewrite{shift: shift, tags: mergeTags(nil, fitted(slices.Clone(tags)))}
+	fitted := spans.NewAttributes(mergeTags(nil, tags)...)
+	r := &Rewrite{shift: shift, tags: slices.Collect(fitted.All())}
 	text := fmt.Appendf(nil, "%d", shift)
 	for _, tag := range r.tags {
 		text = fmt.Appendf(text, " %q %s %q", tag.Key, tag.Value.Type(), tag.Value.String())
@@ -89,10 +90,8 @@ func (r *Rewrite) span(old *spans.Span, offset uint64, tagged map[*spans.Process
 	s.ID = moveID(old.ID, offset)
 	if r.shift != 0 {
 		s.Start, s.End = old.Start.Add(r.shift), old.End.Add(r.shift)
-		if _, shifted := old.Attribute(OriginalStartKey); !shifted {
-			logged := OriginalStartKey.String(old.Start.UTC().Format(time.RFC3339Nano))
-			s.Attributes = append(slices.Clip(old.Attributes), logged)
-		}
+		// A span that was shifted before keeps the start that it has.
+		s.Attributes = old.Attributes.With(OriginalStartKey.String(old.Start.UTC().Format(time.RFC3339Nano)))
 	}
 	s.Process = tagged[old.Process]
 	if s.Process == nil {

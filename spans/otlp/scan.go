@@ -3,7 +3,6 @@ package otlp
 import (
 	"encoding/hex"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrospan/retrospan/internal/jsonout"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -18,18 +18,20 @@ import (
 const usualSpanBytes = 512
 
 // A scanner reads a line that is laid out exactly as json.go writes it, and mirrors that file. It is
-// several times as fast as a general JSON decoder, since it knows what comes next and copies no text.
+// several times as fast as a general JSON decoder, since it knows what comes next.
 //
 // After the first mismatch its methods return zero values, so only the caller of rows checks for failure.
 type scanner struct {
 	rest   string
 	failed bool
 	attrs  []attribute.KeyValue // reused for each list
+	free   []byte               // for the attributes of the spans to come
 }
 
 // rows returns the spans of the line. ok is false if the line has any other layout.
 func (s *scanner) rows(process func([]attribute.KeyValue) *spans.Process) (rows batch, ok bool) {
 	rows = make(batch, 0, len(s.rest)/usualSpanBytes)
+	s.free = make([]byte, len(s.rest)/2) // attributes as protobuf are seldom half of a line
 	s.expect(`{"resourceSpans":[`)
 	for more := !s.skip("]"); more; more = s.nextElement() {
 		s.expect(`{"resource":{"attributes":[`)
@@ -65,7 +67,11 @@ func (s *scanner) span(process *spans.Process) row {
 	s.expect(`,"attributes":[{"key":"` + string(spans.KindKey) + `","value":{"stringValue":`)
 	r.Kind = spans.Kind(s.text())
 	s.expect("}}")
-	r.Attributes = s.attributes(s.nextElement())
+	r.attributes().StoreIn(s.free)
+	for _, attr := range s.attributes(s.nextElement()) {
+		r.attributes().Add(attr)
+	}
+	s.free = s.free[min(r.attributes().Clip(0), len(s.free)):]
 	if s.skip(`,"links":[`) {
 		for more := true; more; more = s.nextElement() {
 			traceID, spanID := s.ids()
@@ -92,6 +98,7 @@ func (s *scanner) ids() (traceID trace.TraceID, spanID trace.SpanID) {
 }
 
 // attributes reads the rest of a list of attributes. Its argument says whether the list has another element.
+// The result is valid until the next call.
 func (s *scanner) attributes(more bool) []attribute.KeyValue {
 	s.attrs = s.attrs[:0]
 	for ; more; more = s.nextElement() {
@@ -101,7 +108,7 @@ func (s *scanner) attributes(more bool) []attribute.KeyValue {
 		s.attrs = append(s.attrs, attribute.KeyValue{Key: key, Value: s.value()})
 		s.expect("}}")
 	}
-	return slices.Clone(s.attrs)
+	return s.attrs
 }
 
 func (s *scanner) value() attribute.Value {
@@ -159,7 +166,7 @@ func (s *scanner) timestamp() time.Time {
 	return time.Unix(0, int64(nanoseconds)).UTC()
 }
 
-// double reads a finite number, spelled as appendDouble spells it.
+// double reads a finite number, spelled as [jsonout.AppendFloat] spells it.
 func (s *scanner) double() float64 {
 	digits, _, _ := strings.Cut(s.rest, "}")
 	x, err := strconv.ParseFloat(digits, 64)
@@ -176,19 +183,19 @@ func (s *scanner) text() string {
 		return ""
 	}
 	text := s.rest[:end]
-	if needsEscape(text) {
+	if !jsonout.IsPlain(text) {
 		return s.escapedText()
 	}
 	s.rest = s.rest[end+1:]
 	return text
 }
 
-// escapedText reads the rest of a string that holds the escapes of appendString.
+// escapedText reads the rest of a string that holds the escapes of [jsonout.AppendText].
 func (s *scanner) escapedText() string {
 	var text strings.Builder
 	for {
 		end := strings.IndexAny(s.rest, `"\`)
-		if !s.check(end >= 0 && !needsEscape(s.rest[:end])) {
+		if !s.check(end >= 0 && !strings.ContainsFunc(s.rest[:end], isControl)) {
 			return ""
 		}
 		text.WriteString(s.rest[:end])
@@ -210,6 +217,8 @@ func (s *scanner) escapedText() string {
 		}
 	}
 }
+
+func isControl(r rune) bool { return r < ' ' }
 
 // nextElement consumes the comma before an array's next element and returns true, or else consumes the array's end.
 func (s *scanner) nextElement() bool {

@@ -7,12 +7,14 @@ import (
 	"testing"
 
 	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/retrospan/retrospan/spans"
 )
 
 // everyForm returns a line with each kind of value and escape.
 func everyForm(tb testing.TB) string {
 	traces := requests(2)
-	traces[1].Root.Attributes = []attribute.KeyValue{
+	traces[1].Root.Attributes = spans.NewAttributes(
 		attribute.String("escapes", "\"quoted\" \\ \x00\n\x1f é"),
 		attribute.String("empty", ""),
 		attribute.Int64("least", math.MinInt64),
@@ -20,7 +22,7 @@ func everyForm(tb testing.TB) string {
 		attribute.Bool("yes", true),
 		attribute.StringSlice("none", nil),
 		attribute.StringSlice("two", []string{"a", "]"}),
-	}
+	)
 	traces[1].Seal()
 	return strings.TrimSpace(written(tb, traces...))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -32,7 +33,7 @@ func ExportSpans(ctx context.Context, exporter sdktrace.SpanExporter, traces ite
 		readOnly := make([]sdktrace.ReadOnlySpan, len(b))
 		for i, r := range b {
 			if resources[r.Process] == nil {
-				resources[r.Process] = resource.NewSchemaless(resourceAttributesOf(r.Process)...)
+				resources[r.Process] = resource.NewSchemaless(slices.Collect(resourceAttributesOf(r.Process).All())...)
 			}
 			readOnly[i] = r.readOnly(resources[r.Process])
 		}
@@ -46,13 +47,14 @@ func ExportSpans(ctx context.Context, exporter sdktrace.SpanExporter, traces ite
 
 // readOnly goes through a SpanStub, the SDK's only way to make a ReadOnlySpan without a tracer.
 func (r row) readOnly(res *resource.Resource) sdktrace.ReadOnlySpan {
+	attrs := []attribute.KeyValue{spans.KindKey.String(string(r.Kind))}
 	stub := tracetest.SpanStub{
 		Name:                 r.Name,
 		SpanContext:          sampled(r.trace, r.ID),
 		SpanKind:             r.SpanKind,
 		StartTime:            r.Start,
 		EndTime:              r.End,
-		Attributes:           append([]attribute.KeyValue{spans.KindKey.String(string(r.Kind))}, r.Attributes...),
+		Attributes:           slices.AppendSeq(attrs, r.Attributes.All()),
 		ChildSpanCount:       len(r.Children),
 		Resource:             res,
 		InstrumentationScope: instrumentation.Scope{Name: scopeName},

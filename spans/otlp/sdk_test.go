@@ -23,7 +23,7 @@ func TestSDKExporterGetsTheTreesThatWereSent(t *testing.T) {
 	want := requests(30)
 	crowded := want[29].Root.Children[0]
 	for i := range 200 {
-		crowded.Attributes = append(crowded.Attributes, attribute.Int(fmt.Sprint("field", i), i))
+		crowded.Attributes = crowded.Attributes.With(attribute.Int(fmt.Sprint("field", i), i))
 		crowded.Links = append(crowded.Links, spans.Link{TraceID: want[0].ID, SpanID: want[0].Root.ID})
 	}
 	want[29].Seal()

@@ -71,7 +71,7 @@ func (d *diagnosis) sendDiagnosis(settled settledDiagnosis) {
 		// link to that part, so no empty part is output for them.
 		isEmpty := condition.Start.Equal(condition.End) && condition.Failures == 0
 		if !isEmpty || !condition.LatestPart.TraceID.IsValid() {
-			own := tree.Condition(condition, d.rootOf)
+			own := tree.Condition(condition, tree.LoadedRoots(d.rootOf))
 			traces = append(traces, own)
 			*condition.LatestPart = spans.Link{TraceID: own.ID, SpanID: own.Root.ID}
 		}
@@ -82,7 +82,7 @@ func (d *diagnosis) sendDiagnosis(settled settledDiagnosis) {
 		if stall.Condition != spans.NoCondition {
 			condition = conditions[stall.Condition]
 		}
-		traces = append(traces, tree.Stall(stall, condition, d.rootOf))
+		traces = append(traces, tree.Stall(stall, condition, tree.LoadedRoots(d.rootOf)))
 	}
 	d.stream.emit(traces)
 }
@@ -97,7 +97,7 @@ func (d *diagnosis) windowOf(ref evidence.Ref) *closedWindow {
 	return nil
 }
 
-// rootOf is the [tree.Roots] of a stream.
+// rootOf is the [tree.LoadedRoots] of a stream.
 func (d *diagnosis) rootOf(ref evidence.Ref) (*tree.Builder, *record.Record) {
 	if ref <= firstForeseen {
 		return d.find(ingest.Position(firstForeseen - ref))

@@ -4,14 +4,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"go.opentelemetry.io/otel/attribute"
-
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
 // An arena hands out spans and their lists from blocks. Allocating each by itself was most of the cost of a span.
 type arena struct {
-	attributes supply[attribute.KeyValue]
+	attributes supply[byte]
 	spans      supply[spans.Span]
 	children   supply[*spans.Span]
 	links      supply[spans.Link]
@@ -29,18 +28,20 @@ type supply[T any] struct {
 // A blockPool has blocks of one small size, so that an arena holds little more than its traces need.
 type blockPool[T any] struct {
 	size int
-	idle sync.Pool
+	// isPlain is set if the values hold no pointers and are written before they are read, so need no clearing.
+	isPlain bool
+	idle    sync.Pool
 }
 
 var (
-	attributeBlocks = &blockPool[attribute.KeyValue]{size: 384}
+	attributeBlocks = &blockPool[byte]{size: 16 << 10, isPlain: true}
 	spanBlocks      = &blockPool[spans.Span]{size: 48}
-	childBlocks     = &blockPool[*spans.Span]{size: 64}
+	childBlocks     = &blockPool[*spans.Span]{size: 256}
 	linkBlocks      = &blockPool[spans.Link]{size: 64}
 )
 
-// attributeSpace is the least capacity of a new list of attributes.
-const attributeSpace = 40
+// attributeSpace is the least capacity of a new list of attributes, in bytes.
+const attributeSpace = 2 << 10
 
 // keptArenas serve the traces that are never released. The unused end of each arena's last block serves the next trace.
 var keptArenas = sync.Pool{New: func() any { return new(arena) }}
@@ -73,7 +74,9 @@ func (s *supply[T]) take(n int, pool *blockPool[T], borrow bool) []T {
 // giveBack clears the borrowed blocks and returns them to the pool. Clearing them makes a use after release fail early.
 func (s *supply[T]) giveBack(pool *blockPool[T]) {
 	for _, block := range s.borrowed {
-		clear(*block)
+		if !pool.isPlain {
+			clear(*block)
+		}
 		pool.idle.Put(block)
 	}
 }
@@ -83,10 +86,21 @@ func (a *arena) isLent() bool { return a.lent.Load() > 0 }
 // newSpans returns n empty spans.
 func (a *arena) newSpans(n int) []spans.Span { return a.spans.take(n, spanBlocks, a.isLent()) }
 
-// addChild appends to a span's children. Most spans have just one.
+// newTrace returns a sealed trace.
+func (a *arena) newTrace(root *spans.Span) *spans.Trace {
+	t := &spans.Trace{Root: root}
+	t.Seal()
+	if a.isLent() {
+		t.Memory = a
+	}
+	return t
+}
+
+// addChild appends to a span's children. Most spans have one or two.
 func (a *arena) addChild(parent, child *spans.Span) {
-	if parent.Children == nil {
-		parent.Children = a.children.take(1, childBlocks, a.isLent())[:0]
+	if n := len(parent.Children); n == cap(parent.Children) {
+		larger := a.children.take(max(2*n, 2), childBlocks, a.isLent())
+		parent.Children = larger[:copy(larger, parent.Children)]
 	}
 	parent.Children = append(parent.Children, child)
 }
@@ -99,21 +113,18 @@ func (a *arena) addLink(span *spans.Span, link spans.Link) {
 	span.Links = append(span.Links, link)
 }
 
-// open returns an empty list to append to. It must be closed before the next is opened.
-func (a *arena) open() []attribute.KeyValue {
+// open gives a span an empty list of attributes, and returns it. It must be closed before the next is opened.
+func (a *arena) open(span *spans.Span) *attrlist.List {
 	a.attributes.reserve(attributeSpace, attributeBlocks, a.isLent())
-	return a.attributes.free[:0]
+	attrs := attributesOf(span)
+	attrs.StoreIn(a.attributes.free)
+	return attrs
 }
 
-// close ends the open list of attributes, and leaves capacity for the given number of later ones.
-func (a *arena) close(list []attribute.KeyValue, spare int) []attribute.KeyValue {
-	n := len(list) + spare
-	if n > len(a.attributes.free) { // it outgrew the block
-		a.attributes.free = nil
-		return list
-	}
-	a.attributes.free = a.attributes.free[n:]
-	return list[:len(list):n]
+// close ends the open list of attributes, and leaves it so many bytes for later ones.
+func (a *arena) close(attrs *attrlist.List, spare int) {
+	taken := min(attrs.Clip(spare), len(a.attributes.free)) // the list may have outgrown the block
+	a.attributes.free = a.attributes.free[taken:]
 }
 
 // borrowArena returns an arena whose blocks go back to their pools once the given number of traces have released it.

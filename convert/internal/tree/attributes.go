@@ -6,50 +6,41 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
-
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
-
-const (
-	applyTookKey  attribute.Key = "retrospan.apply.took"
-	applyLineKey  attribute.Key = "retrospan.apply.line"
-	ambiguousKey  attribute.Key = "retrospan.ambiguous"
-	replicatedKey attribute.Key = "retrospan.replicated"
-)
-
-type attributes = []attribute.KeyValue
 
 func seconds(nanos int64) float64 { return time.Duration(nanos).Seconds() }
 
 // addRepeat merges etcd's "apply request took too long" warning into the span of the trace record for the same call.
 func (b *Builder) addRepeat(span *spans.Span, apply *record.Record) {
-	span.Attributes = appendFields(span.Attributes, b.Fields(apply.Fields))
-	span.Attributes = append(span.Attributes,
-		applyTookKey.Float64(seconds(apply.Duration())), applyLineKey.Int(int(apply.Line)))
+	addFields(attributesOf(span), b.Fields(apply.Fields))
+	attributesOf(span).AddFloat(applyTookKey, seconds(apply.Duration()))
+	attributesOf(span).AddInt(applyLineKey, int64(apply.Line))
 	span.Error = cmp.Or(b.Note(apply, record.NoteFailure), span.Error)
 }
 
-// appendRecord adds the attributes of a record's top span, whose name is title.
-func (b *Builder) appendRecord(attrs attributes, r *record.Record, title string, finding *diagnose.Finding) attributes {
-	attrs = append(attrs, spans.LogFileKey.String(b.Source(r).File), spans.LogLineKey.Int(int(r.Line)))
+// addRecord adds the attributes of a record's top span, whose name is title.
+func (b *Builder) addRecord(attrs *attrlist.List, r *record.Record, title string, finding *diagnose.Finding) {
+	attrs.AddString(logFileKey, b.Source(r).File)
+	attrs.AddInt(logLineKey, int64(r.Line))
 	if r.Number != record.NoNumber && (r.Kind == record.Block || r.Kind == record.Trace) {
-		attrs = append(attrs, spans.LogIDKey.String(strconv.FormatInt(r.Number, 10)))
+		var digits [20]byte
+		attrs.AddString(logIDKey, string(strconv.AppendInt(digits[:0], r.Number, 10)))
 	}
 	if name := b.LoggedName(r); name != title {
-		attrs = append(attrs, spans.LogNameKey.String(name))
+		attrs.AddString(logNameKey, name)
 	}
 	if finding.Cause() != "" && b.showsCause(r) {
-		attrs = append(attrs,
-			spans.CauseKey.String(string(finding.Cause())), spans.ConfidenceKey.String(string(finding.Confidence())))
+		attrs.AddString(causeKey, string(finding.Cause()))
+		attrs.AddString(confidenceKey, string(finding.Confidence()))
 	}
-	attrs = b.appendInferences(attrs, r)
-	attrs = b.appendIdentity(attrs, r)
-	return appendFields(attrs, b.Fields(r.Fields))
+	b.addInferences(attrs, r)
+	b.addIdentity(attrs, r)
+	addFields(attrs, b.Fields(r.Fields))
 }
 
 // showsCause reports whether a record's span gets the cause attribute. Only spans that people search for do: roots,
@@ -58,70 +49,70 @@ func (b *Builder) showsCause(r *record.Record) bool {
 	return b.IsRoot(r) || r.IsRequest() || r.Kind == record.Trace && b.Root(r).Kind.IsCall()
 }
 
-// appendInferences adds the attributes that say what was inferred and not logged: how the record was joined, whether it
+// addInferences adds the attributes that say what was inferred and not logged: how the record was joined, whether it
 // was cut, and how its times were estimated or corrected.
-func (b *Builder) appendInferences(attrs attributes, r *record.Record) attributes {
+func (b *Builder) addInferences(attrs *attrlist.List, r *record.Record) {
 	if !b.IsRoot(r) {
-		attrs = append(attrs, spans.JoinKey.String(evidenceTexts[b.Evidence(r)]))
+		attrs.AddString(joinKey, evidenceTexts[b.Evidence(r)])
 	} else if b.IsAmbiguous(r) {
-		attrs = append(attrs, ambiguousKey.Bool(true))
+		attrs.AddBool(ambiguousKey, true)
 	}
 	if r.Is(record.Incomplete) {
-		attrs = append(attrs, spans.IncompleteKey.Bool(true))
+		attrs.AddBool(incompleteKey, true)
 	}
 	if b.IsReplicated(r) {
-		attrs = append(attrs, replicatedKey.Bool(true))
+		attrs.AddBool(replicatedKey, true)
 	}
 	if timing := recordTiming(r); timing != "" {
-		attrs = append(attrs, spans.TimingKey.String(timing))
+		attrs.AddString(timingKey, timing)
 	}
 	process := b.Process(r)
 	if process.Skew != 0 {
-		attrs = append(attrs, spans.SkewKey.Float64(seconds(process.Skew)))
+		attrs.AddFloat(skewKey, seconds(process.Skew))
 	} else if process.Moved != 0 {
-		attrs = append(attrs, spans.MovedKey.Float64(seconds(process.Moved)))
+		attrs.AddFloat(movedKey, seconds(process.Moved))
 	}
-	return attrs
 }
 
-// appendIdentity adds the attributes that identify a request or call: its audit id, client, method, and key or path.
-func (b *Builder) appendIdentity(attrs attributes, r *record.Record) attributes {
-	if id := b.Note(r, record.NoteAuditID); id != "" {
-		attrs = append(attrs, spans.AuditIDKey.String(id))
-	}
-	if b.IsRoot(r) && b.IsRequest(r) && b.Client(r) != "" {
-		attrs = append(attrs, spans.ClientKey.String(b.Client(r)))
+// addIdentity adds the attributes that identify a request or call: its audit id, client, method, and key or path.
+func (b *Builder) addIdentity(attrs *attrlist.List, r *record.Record) {
+	attrs.AddIfKnown(auditIDKey, b.Note(r, record.NoteAuditID))
+	if b.IsRoot(r) && b.IsRequest(r) {
+		attrs.AddIfKnown(clientKey, b.Client(r))
 	}
 	switch {
 	case r.Kind == record.RPC:
-		attrs = append(attrs, semconv.RPCSystemNameGRPC, semconv.RPCMethodKey.String(b.Text(r.Name)))
+		attrs.AddString(rpcSystemKey, "grpc")
+		attrs.AddString(rpcMethodKey, b.Text(r.Name))
 	case r.Kind == record.Trace && r.Op != record.OpReadLoop:
-		attrs = append(attrs, semconv.DBSystemNameKey.String("etcd"), semconv.DBOperationNameKey.String(b.Text(r.Name)))
+		attrs.AddString(dbSystemKey, "etcd")
+		attrs.AddString(dbOperationKey, b.Text(r.Name))
 	case r.Kind == record.SQL:
-		attrs = appendStatement(attrs, b.Text(r.Name))
+		addStatement(attrs, b.Text(r.Name))
 	}
 	key := b.Key(r)
 	switch {
 	case key == "":
-		return attrs
+		return
 	case r.Kind.IsKubernetes():
-		return append(attrs, semconv.URLPathKey.String(key))
+		attrs.AddString(urlPathKey, key)
+		return
 	case r.Kind == record.Trace && r.Role == record.RangeCall:
-		attrs = append(attrs, attribute.String("range_begin", key))
+		attrs.AddString(rangeBeginKey, key)
 	}
-	return append(attrs, attribute.String("key", key))
+	attrs.AddString(etcdKeyKey, key)
 }
 
-// appendStatement describes a statement by its summary, which is its operation and any table.
+// addStatement describes a statement by its summary, which is its operation and any table.
 // kine's lines do not say which database it runs on.
-func appendStatement(attrs attributes, summary string) attributes {
-	attrs = append(attrs, semconv.DBSystemNameOtherSQL, semconv.DBQuerySummaryKey.String(summary))
+func addStatement(attrs *attrlist.List, summary string) {
+	attrs.AddString(dbSystemKey, "other_sql")
+	attrs.AddString(dbSummaryKey, summary)
 	operation, table, hasTable := strings.Cut(summary, " ")
-	attrs = append(attrs, semconv.DBOperationNameKey.String(operation))
+	attrs.AddString(dbOperationKey, operation)
 	if hasTable {
-		attrs = append(attrs, semconv.DBCollectionNameKey.String(table))
+		attrs.AddString(dbCollectionKey, table)
 	}
-	return attrs
 }
 
 func recordTiming(r *record.Record) string {
@@ -151,18 +142,14 @@ var timingTexts = [...]string{
 	record.NeverEnded:  "no record of its end: lasts to the member's last record",
 }
 
-func (b *Builder) appendItem(attrs attributes, r *record.Record, item *record.Item) attributes {
+func (b *Builder) addItem(attrs *attrlist.List, r *record.Record, item *record.Item) {
 	if item.Timing != record.Printed {
-		attrs = append(attrs, spans.TimingKey.String(timingTexts[item.Timing]))
+		attrs.AddString(timingKey, timingTexts[item.Timing])
 	}
-	attrs = appendFields(attrs, b.Fields(item.Fields))
-	if !item.Nested {
-		return attrs
+	addFields(attrs, b.Fields(item.Fields))
+	if item.Nested {
+		attrs.AddIfKnown(auditIDKey, b.Note(r, record.NoteAuditID))
 	}
-	if id := b.Note(r, record.NoteAuditID); id != "" {
-		attrs = setAttribute(attrs, spans.AuditIDKey.String(id))
-	}
-	return attrs
 }
 
 // evidenceTexts holds the value of [spans.JoinKey], such as "key, time", for each combination of join evidence bits.

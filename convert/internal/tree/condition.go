@@ -1,10 +1,10 @@
 package tree
 
 import (
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -13,26 +13,29 @@ var ConditionProcess = &spans.Process{Service: spans.ConditionService}
 
 // Condition builds and seals a condition's trace: one span for as long as it lasted, over the lines that show it.
 func Condition(condition *diagnose.Condition, roots Roots) *spans.Trace {
-	attrs := []attribute.KeyValue{
-		spans.CauseKey.String(string(condition.Cause)), spans.ConfidenceKey.String(string(condition.Confidence)),
-		attribute.String("retrospan.condition.reason", condition.Reason),
-		attribute.Bool("retrospan.condition.standing", condition.Standing),
-		attribute.Bool("retrospan.condition.planned", condition.Planned),
-		attribute.Int("retrospan.condition.failures", condition.Failures),
-	}
-	attrs = appendText(attrs, "retrospan.condition.node", condition.Node)
-	attrs = appendText(attrs, "retrospan.condition.service", condition.Service)
-	attrs = appendText(attrs, "retrospan.condition.culprit", condition.Culprit)
-	if len(condition.Advice) > 0 {
-		attrs = appendText(attrs, "retrospan.condition.advice", condition.Advice[0].Text)
-	}
-	t := &spans.Trace{Root: &spans.Span{
+	root := &spans.Span{
 		Name: string(condition.Cause), Kind: spans.KindCondition, SpanKind: trace.SpanKindInternal,
-		Start: condition.Start, End: condition.End, Process: ConditionProcess, Attributes: attrs,
-	}}
+		Start: condition.Start, End: condition.End, Process: ConditionProcess,
+	}
 	memory := keptArenas.Get().(*arena)
 	defer keptArenas.Put(memory)
-	newStallBuilder(roots, memory).addEvidence(t.Root, condition.Evidence, condition.Cited)
-	t.Seal()
-	return t
+	addCondition(memory.open(root), &condition.Condition)
+	memory.close(attributesOf(root), 0)
+	newStallBuilder(roots, memory).addEvidence(root, condition.Evidence, condition.Cited)
+	return memory.newTrace(root)
+}
+
+func addCondition(attrs *attrlist.List, condition *spans.Condition) {
+	attrs.AddString(causeKey, string(condition.Cause))
+	attrs.AddString(confidenceKey, string(condition.Confidence))
+	attrs.AddString(attrlist.NewKey("retrospan.condition.reason"), condition.Reason)
+	attrs.AddBool(attrlist.NewKey("retrospan.condition.standing"), condition.Standing)
+	attrs.AddBool(attrlist.NewKey("retrospan.condition.planned"), condition.Planned)
+	attrs.AddInt(attrlist.NewKey("retrospan.condition.failures"), int64(condition.Failures))
+	attrs.AddIfKnown(attrlist.NewKey("retrospan.condition.node"), condition.Node)
+	attrs.AddIfKnown(attrlist.NewKey("retrospan.condition.service"), condition.Service)
+	attrs.AddIfKnown(attrlist.NewKey("retrospan.condition.culprit"), condition.Culprit)
+	if len(condition.Advice) > 0 {
+		attrs.AddIfKnown(attrlist.NewKey("retrospan.condition.advice"), condition.Advice[0].Text)
+	}
 }

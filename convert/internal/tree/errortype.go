@@ -3,12 +3,11 @@ package tree
 import (
 	"strings"
 
-	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
-	"github.com/retrospan/retrospan/spans"
+	"github.com/retrospan/retrospan/internal/attrlist"
 )
 
 // errorTypes are the values of the error.type attribute. OpenTelemetry's conventions ask for a small, documented set.
@@ -27,23 +26,20 @@ var errorTypes = map[record.Reason]string{
 	record.KMSFailure: "encryption", record.WrongKey: "encryption", record.DatastoreFailure: "datastore",
 }
 
-// appendErrorType adds the class of a span's failure, if it has one. For an HTTP answer that is its status.
-func appendErrorType(attrs attributes, failure string, reason record.Reason) attributes {
+// addErrorType adds the class of a span's failure, if it has one. For an HTTP answer that is its status.
+func addErrorType(attrs *attrlist.List, failure string, reason record.Reason) {
 	if failure == "" {
-		return attrs
+		return
 	}
 	answer, isHTTP := strings.CutPrefix(failure, "HTTP ")
 	status, _, _ := strings.Cut(answer, " ")
 	if isHTTP && logtime.Digits(status) > 0 {
-		return setAttribute(attrs, semconv.ErrorTypeKey.String(status))
+		attrs.AddString(errorTypeKey, status)
+		return
 	}
 	class, isKnown := errorTypes[reason]
 	if !isKnown {
-		return setAttribute(attrs, semconv.ErrorTypeOther)
+		class = semconv.ErrorTypeOther.Value.AsString()
 	}
-	return setAttribute(attrs, semconv.ErrorTypeKey.String(class))
-}
-
-func eventErrorType(event *spans.Event) attribute.KeyValue {
-	return semconv.ErrorTypeKey.String(string(event.Kind))
+	attrs.AddString(errorTypeKey, class)
 }

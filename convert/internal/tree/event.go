@@ -1,9 +1,9 @@
 package tree
 
 import (
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -24,21 +24,21 @@ func Event(event *spans.Event) *spans.Trace {
 	t := &spans.Trace{Root: &spans.Span{
 		Name: EventName(event), Kind: spans.KindEvent, SpanKind: trace.SpanKindInternal,
 		Start: event.Time, End: event.End, Process: event.Process,
-		Attributes: append(eventAttributes(event), eventErrorType(event)),
-		Error:      event.Detail, Excerpt: event.Excerpt,
+		Error: event.Detail, Excerpt: event.Excerpt,
 	}}
+	addEvent(attributesOf(t.Root), event)
+	attributesOf(t.Root).AddString(errorTypeKey, string(event.Kind))
 	t.Seal()
 	return t
 }
 
-func eventAttributes(event *spans.Event) []attribute.KeyValue {
-	attrs := []attribute.KeyValue{
-		spans.EventKey.String(string(event.Kind)), attribute.String("retrospan.event.detail", event.Detail),
-		attribute.Int("retrospan.event.count", event.Count),
-		spans.LogFileKey.String(event.File), spans.LogLineKey.Int(event.Line),
-	}
+func addEvent(attrs *attrlist.List, event *spans.Event) {
+	attrs.AddString(eventKey, string(event.Kind))
+	attrs.AddString(attrlist.NewKey("retrospan.event.detail"), event.Detail)
+	attrs.AddInt(attrlist.NewKey("retrospan.event.count"), int64(event.Count))
+	attrs.AddString(logFileKey, event.File)
+	attrs.AddInt(logLineKey, int64(event.Line))
 	if event.Planned {
-		attrs = append(attrs, spans.PlannedKey.Bool(true))
+		attrs.AddBool(plannedKey, true)
 	}
-	return attrs
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"math"
 	"net"
 	"strconv"
 	"strings"
@@ -10,94 +11,101 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/attrlist"
 )
 
-// appendFields adds logged fields as typed attributes: under a stable semantic-convention
+// addFields adds logged fields as typed attributes: under a stable semantic-convention
 // name where there is one, and otherwise as logged. Of two with one name the first is kept.
-func appendFields(attrs attributes, fields record.Fields) attributes {
+func addFields(attrs *attrlist.List, fields record.Fields) {
 	for field := range fields.All() {
+		switch {
+		case fieldKeys[field.Name] != nil:
+			addField(attrs, fieldKeys[field.Name], field.Name, field.Value)
 		// A log must not be able to pass its own text for one of our attributes.
-		if field.Logged != "" && !strings.HasPrefix(field.Logged, "retrospan.") {
-			attrs = appendField(attrs, field)
+		case field.Logged != "" && !strings.HasPrefix(field.Logged, "retrospan."):
+			addField(attrs, attrlist.NewKey(attribute.Key(field.Logged)), field.Name, field.Value)
 		}
 	}
-	return attrs
 }
 
-// conventionalKeys maps logged fields to their OpenTelemetry attribute names. Their values need no conversion.
-var conventionalKeys = [...]attribute.Key{
-	record.FieldURL:       semconv.URLPathKey,
-	record.FieldQuery:     semconv.URLQueryKey,
-	record.FieldUserAgent: semconv.UserAgentOriginalKey,
-	record.FieldClient:    semconv.ClientAddressKey,
-	record.FieldMethod:    semconv.HTTPRequestMethodKey,
-	record.FieldCode:      semconv.HTTPResponseStatusCodeKey,
-	record.FieldUser:      semconv.UserNameKey,
-}
-
-func appendField(attrs attributes, field record.Field) attributes {
-	key, value := attribute.Key(field.Logged), field.Value
-	if int(field.Name) < len(conventionalKeys) && conventionalKeys[field.Name] != "" {
-		key = conventionalKeys[field.Name]
+// fieldKeys has the key of each listed field. It is nil for unlisted fields and for notes.
+var fieldKeys = func() [math.MaxUint8 + 1]*attrlist.Key {
+	// The values of these need no conversion for their names in OpenTelemetry.
+	keys := [math.MaxUint8 + 1]*attrlist.Key{
+		record.FieldURL:       urlPathKey,
+		record.FieldQuery:     attrlist.NewKey(semconv.URLQueryKey),
+		record.FieldUserAgent: attrlist.NewKey(semconv.UserAgentOriginalKey),
+		record.FieldClient:    clientAddressKey,
+		record.FieldMethod:    httpMethodKey,
+		record.FieldCode:      attrlist.NewKey(semconv.HTTPResponseStatusCodeKey),
+		record.FieldUser:      attrlist.NewKey(semconv.UserNameKey),
 	}
-	switch field.Name {
-	case record.FieldRemote:
-		return appendRemote(attrs, value)
-	case record.FieldProtocol:
+	for name := record.OtherField; !name.IsNote(); name++ {
+		if keys[name] == nil && name.Logged() != "" {
+			keys[name] = attrlist.NewKey(attribute.Key(name.Logged()))
+		}
+	}
+	return keys
+}()
+
+func addField(attrs *attrlist.List, key *attrlist.Key, name record.FieldName, value string) {
+	switch {
+	case name == record.FieldRemote:
+		addRemote(attrs, value)
+	case name == record.FieldProtocol:
 		version := strings.Replace(strings.TrimPrefix(value, "HTTP/"), "2.0", "2", 1)
-		return setAttribute(attrs, semconv.NetworkProtocolVersionKey.String(version))
-	case record.FieldVerb:
-		attrs = setAttribute(attrs, key.String(value))
-		if method := httpMethod(value); method != "" {
-			attrs = setAttribute(attrs, semconv.HTTPRequestMethodKey.String(method))
-		}
-		return attrs
-	}
-	switch field.Name.Type() {
-	case record.AsText:
-		return setAttribute(attrs, key.String(value))
-	case record.AsDuration:
-		return setAttribute(attrs, durationAttribute(key, value))
+		attrs.AddString(httpVersionKey, version)
+	case name == record.FieldVerb:
+		attrs.AddString(key, value)
+		attrs.AddIfKnown(httpMethodKey, httpMethod(value))
+	case name.Type() == record.AsText:
+		attrs.AddString(key, value)
+	case name.Type() == record.AsDuration:
+		addDuration(attrs, key, value)
 	default:
-		return setAttribute(attrs, asItLooks(key, value))
+		addAsItLooks(attrs, key, value)
 	}
 }
 
-func appendRemote(attrs attributes, address string) attributes {
+func addRemote(attrs *attrlist.List, address string) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		host = address
 	}
-	attrs = setAttribute(attrs, semconv.ClientAddressKey.String(host))
+	attrs.AddString(clientAddressKey, host)
 	if number := logtime.Digits(port); number >= 0 {
-		attrs = setAttribute(attrs, semconv.ClientPortKey.Int(number))
+		attrs.AddInt(clientPortKey, int64(number))
 	}
-	return attrs
 }
 
-// asItLooks makes a bool, integer or string attribute, according to the value's text. A number with a leading zero
-// stays a string, to keep the zero.
-func asItLooks(key attribute.Key, value string) attribute.KeyValue {
+// addAsItLooks adds a bool, an integer or a string, according to the value's text. A number with a leading zero stays a
+// string, to keep the zero.
+func addAsItLooks(attrs *attrlist.List, key *attrlist.Key, value string) {
 	switch {
 	case value == "true", value == "false":
-		return key.Bool(value == "true")
+		attrs.AddBool(key, value == "true")
+		return
 	case value == "0", value != "" && (value[0] == '-' || value[0] > '0' && value[0] <= '9'):
 		n, err := strconv.ParseInt(value, 10, 64)
 		if err == nil {
-			return key.Int64(n)
+			attrs.AddInt(key, n)
+			return
 		}
 	}
-	return key.String(value)
+	attrs.AddString(key, value)
 }
 
-func durationAttribute(key attribute.Key, value string) attribute.KeyValue {
-	if d, ok := logtime.Duration(value); ok {
-		return key.Float64(d.Seconds())
+// addDuration adds a duration in seconds, or else the text as it was logged.
+func addDuration(attrs *attrlist.List, key *attrlist.Key, value string) {
+	length, isDuration := logtime.Duration(value)
+	if !isDuration {
+		length, isDuration = logtime.Seconds(value)
 	}
-	if d, ok := logtime.Seconds(value); ok {
-		return key.Float64(d.Seconds())
+	if isDuration {
+		attrs.AddFloat(key, length.Seconds())
+	} else {
+		attrs.AddString(key, value)
 	}
-	return key.String(value)
 }
 
 // httpMethod returns the HTTP method for a verb as a Trace[N] block (upper case) or an audit event logs it, or "".
@@ -115,20 +123,4 @@ func httpMethod(verb string) string {
 		return "DELETE"
 	}
 	return ""
-}
-
-func setAttribute(attrs attributes, attr attribute.KeyValue) attributes {
-	if hasKey(attrs, attr.Key) {
-		return attrs
-	}
-	return append(attrs, attr)
-}
-
-func hasKey(attrs attributes, key attribute.Key) bool {
-	for i := range attrs {
-		if attrs[i].Key == key {
-			return true
-		}
-	}
-	return false
 }

@@ -1,10 +1,10 @@
 package tree
 
 import (
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -31,7 +31,7 @@ func addGaps(parent *spans.Span, ahead skews) {
 		to := min(next.Start, end)
 		if to-from >= shortest {
 			gap := newGap(parent, interval.Interval{Start: from, End: to})
-			if i == 0 && hasKey(parent.Attributes, spans.BeforeHandlerKey) {
+			if i == 0 && attributesOf(parent).Has(beforeHandlerKey) {
 				gap.Name = "before the handler"
 			}
 			parent.Children = append(parent.Children, gap)
@@ -43,6 +43,14 @@ func addGaps(parent *spans.Span, ahead skews) {
 	}
 }
 
+// gapAttributes are shared by all gaps. They are clipped, so adding to a gap's attributes copies them first.
+var gapAttributes = func() spans.Attributes {
+	var attrs attrlist.List
+	attrs.AddString(timingKey, "what the logged steps leave over")
+	attrs.Clip(0)
+	return spans.Attributes(attrs)
+}()
+
 func newGap(parent *spans.Span, during interval.Interval) *spans.Span {
 	return &spans.Span{
 		Name:       "unexplained",
@@ -51,7 +59,7 @@ func newGap(parent *spans.Span, during interval.Interval) *spans.Span {
 		Start:      instant(during.Start),
 		End:        instant(during.End),
 		Process:    parent.Process,
-		Attributes: []attribute.KeyValue{spans.TimingKey.String("what the logged steps leave over")},
+		Attributes: gapAttributes,
 	}
 }
 

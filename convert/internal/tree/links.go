@@ -3,6 +3,7 @@ package tree
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -11,8 +12,33 @@ import (
 
 const maxLinks = 8
 
-var candidatesAttribute = spans.LinksKey.String(
-	"candidates: etcd calls that may be this one's; the logs cannot tell which")
+// linksAttributeBytes is enough for the attribute that says what a step's links lead to, if they are of two kinds.
+const linksAttributeBytes = 64
+
+// A rootLink is where a link to a root points. Any goroutine that builds the root's trace may set it.
+type rootLink struct {
+	state atomic.Uint32
+	link  spans.Link
+}
+
+// The states of a rootLink.
+const unset, beingSet, isSet = 0, 1, 2
+
+func (l *rootLink) set(link spans.Link) {
+	if l.state.CompareAndSwap(unset, beingSet) {
+		l.link = link
+		l.state.Store(isSet)
+	}
+}
+
+func (l *rootLink) get() (_ spans.Link, isKnown bool) {
+	if l.state.Load() != isSet {
+		return spans.Link{}, false
+	}
+	return l.link, true
+}
+
+func linkTo(t *spans.Trace) spans.Link { return spans.Link{TraceID: t.ID, SpanID: t.Root.ID} }
 
 // linkToWork returns a link to the trace of an etcd call, read loop or background work, in whichever window owns it. It
 // may build that trace. This cannot recurse forever, because links lead only one way: from requests to calls, to read
@@ -34,19 +60,17 @@ func (b *Builder) linkToWork(r *record.Record) (_ spans.Link, found bool) {
 
 // linkTo returns a link to the trace of one of the window's roots.
 func (b *Builder) linkTo(root *record.Record) spans.Link {
-	known := &b.links[b.RootIndex(root)]
-	if known.state.Load() == noted {
-		return known.link
+	if link, isKnown := b.links[b.RootIndex(root)].get(); isKnown {
+		return link
 	}
 	memory := borrowArena(1)
 	defer memory.Release()
-	t := b.build(root, memory)
-	return spans.Link{TraceID: t.ID, SpanID: t.Root.ID}
+	return linkTo(b.build(root, memory))
 }
 
 // addLinks links a record's steps to the etcd calls that may be theirs, and an etcd call's waits to the work that held
 // them up. The slice holds the record's span and then those of its items.
-func (b *Builder) addLinks(r *record.Record, all []spans.Span) {
+func (b *Builder) addLinks(r *record.Record, all []spans.Span, memory *arena) {
 	top := &all[0]
 	for _, candidate := range b.Candidates(r) {
 		link, found := b.linkToWork(candidate.Call)
@@ -58,34 +82,46 @@ func (b *Builder) addLinks(r *record.Record, all []spans.Span) {
 		if span == top && b.IsRoot(r) {
 			span = childDuring(top, b.Aligned(candidate.Call))
 		}
-		span.Links = append(span.Links, link)
-		span.Attributes = setAttribute(span.Attributes, candidatesAttribute)
+		memory.addLink(span, link)
+		attributesOf(span).AddString(linksKey,
+			"candidates: etcd calls that may be this one's; the logs cannot tell which")
 	}
-	if !r.Kind.IsCall() || b.shared()[b.Process(r)] == nil {
-		return
-	}
-	switch {
-	case len(top.Children) > 0:
-		b.linkSteps(r, all)
-	case b.IsRoot(r):
-		wait := newGap(top, r.Interval)
-		b.linkWait(r, wait, record.NoRole)
-		if len(wait.Links) > 0 {
-			top.Children = []*spans.Span{wait}
+	if r.Kind.IsCall() {
+		process := b.Process(r)
+		if shared := b.shared()[process]; shared != nil {
+			waitLinker{b, process, shared, memory}.linkCall(r, all)
 		}
-	default:
-		b.linkWait(r, top, record.NoRole)
 	}
 }
 
-func (b *Builder) linkSteps(r *record.Record, all []spans.Span) {
-	for i, step := range b.Items(r) {
-		b.linkWait(r, &all[1+i], step.Role)
-	}
-	for _, child := range all[0].Children {
-		if child.Kind == spans.KindGap {
-			b.linkWait(r, child, record.NoRole)
+// A waitLinker links the spans of an etcd member's calls to the shared work that may have held them up.
+type waitLinker struct {
+	*Builder
+	member *record.Process
+	shared *record.Timeline
+	memory *arena
+}
+
+func (l waitLinker) linkCall(call *record.Record, all []spans.Span) {
+	switch top := &all[0]; {
+	case len(top.Children) > 0:
+		items := l.Items(call)
+		for i := range items {
+			l.linkWait(&all[1+i], items[i].Role)
 		}
+		for _, child := range top.Children {
+			if child.Kind == spans.KindGap {
+				l.linkWait(child, record.NoRole)
+			}
+		}
+	case l.IsRoot(call):
+		wait := newGap(top, call.Interval)
+		l.linkWait(wait, record.NoRole)
+		if len(wait.Links) > 0 {
+			l.memory.addChild(top, wait)
+		}
+	default:
+		l.linkWait(top, record.NoRole)
 	}
 }
 
@@ -104,32 +140,32 @@ func childDuring(root *spans.Span, call interval.Interval) *spans.Span {
 	return best
 }
 
-// linkWait links a span of an etcd call to the member's read loops and background work that may have held it up.
-func (b *Builder) linkWait(r *record.Record, span *spans.Span, role record.Role) {
-	process, wait := b.Process(r), timesOf(span)
+// linkWait links one span of a call, which waited in a step of this role.
+func (l waitLinker) linkWait(span *spans.Span, role record.Role) {
+	wait := timesOf(span)
 	if wait.Length() < record.Millisecond {
 		return
 	}
-	wait = process.Aligned(wait)
-	var names []string
-	for work, during := range b.shared()[process].Overlapping(wait) {
+	wait = l.member.Aligned(wait)
+	names := make([]string, 0, maxLinks)
+	for work, during := range l.shared.Overlapping(wait) {
 		if !holdsUp(work, during.Within(wait).Length(), wait.Length(), role) {
 			continue
 		}
-		link, found := b.linkToWork(work)
+		link, found := l.linkToWork(work)
 		if !found {
 			continue
 		}
-		if name := b.Title(work); !slices.Contains(names, name) {
+		if name := l.Title(work); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
-		span.Links = append(span.Links, link)
+		l.memory.addLink(span, link)
 		if len(span.Links) == maxLinks {
 			break
 		}
 	}
 	if len(names) > 0 {
-		span.Attributes = append(span.Attributes, spans.LinksKey.String(strings.Join(names, ", ")))
+		attributesOf(span).AddString(linksKey, strings.Join(names, ", "))
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
@@ -43,9 +42,6 @@ func StallHasService(stall *diagnose.PackedStall, service string) bool {
 	}
 }
 
-// Roots returns the root that a Ref names, and the builder of its trace. Both are nil if it is no longer kept.
-type Roots func(evidence.Ref) (*Builder, *record.Record)
-
 // Stall builds and seals a stall's trace. It has three parts: the evidence, the events that the stall caused, and its
 // requests by operation and resource. A span that represents a record links to the record's own trace, if there is one.
 // The link argument points to the trace of the stall's condition, and is zero if it has none.
@@ -55,37 +51,47 @@ func Stall(stall *diagnose.Stall, condition spans.Link, roots Roots) *spans.Trac
 	return newStallBuilder(roots, memory).build(stall, condition)
 }
 
-// LendStall is [Stall] in memory that is used again once the trace has released it.
-func LendStall(stall *diagnose.Stall, condition spans.Link, roots Roots) *spans.Trace {
-	memory := borrowArena(1)
-	t := newStallBuilder(roots, memory).build(stall, condition)
-	t.Memory = memory
-	return t
+// LendStalls is [Stall] for several, in memory that is used again once all their traces have released it. The function
+// returns each stall by its index, with the link to its condition.
+func LendStalls(count int, stallAt func(int) (*diagnose.Stall, spans.Link), roots Roots) []*spans.Trace {
+	builder := newStallBuilder(roots, borrowArena(count))
+	traces := make([]*spans.Trace, count)
+	for i := range traces {
+		traces[i] = builder.build(stallAt(i))
+	}
+	return traces
 }
 
 type stallBuilder struct {
 	roots  Roots
 	memory *arena
 	// cloner copies strings out of a window of records, so that a long stall does not keep all its windows in memory.
-	cloner *record.Cloner
+	cloner record.Cloner
+	// own is the stand-in of the root that was looked up last.
+	own StandIn
+	// processName is the name of process, which is that of the last span that needed one.
+	process     *spans.Process
+	processName string
 }
 
-func newStallBuilder(roots Roots, memory *arena) stallBuilder {
-	return stallBuilder{roots, memory, new(record.Cloner)}
+func newStallBuilder(roots Roots, memory *arena) *stallBuilder {
+	return &stallBuilder{roots: roots, memory: memory}
 }
 
-func (b stallBuilder) build(stall *diagnose.Stall, condition spans.Link) *spans.Trace {
+func (b *stallBuilder) build(stall *diagnose.Stall, condition spans.Link) *spans.Trace {
 	root := &spans.Span{
 		Name: string(stall.Cause), Kind: spans.KindStall, SpanKind: trace.SpanKindInternal,
-		Start: stall.Start, End: stall.End, Process: StallProcess, Attributes: stallAttributes(&stall.Stall),
+		Start: stall.Start, End: stall.End, Process: StallProcess,
 	}
+	addStall(b.memory.open(root), &stall.Stall)
+	b.memory.close(attributesOf(root), 0)
 	if len(stall.Evidence) > 0 {
 		part := b.addPart(root, "evidence", evidenceProcess)
 		b.addEvidence(part, stall.Evidence, stall.Cited)
 		if condition != (spans.Link{}) {
 			// Jaeger takes a root's link for its parent, so a child carries it.
 			part.Links = []spans.Link{condition}
-			part.Attributes = []attribute.KeyValue{spans.LinksKey.String("the condition that caused the stall")}
+			attributesOf(part).AddString(linksKey, "the condition that caused the stall")
 		}
 	}
 	if len(stall.Cost) > 0 {
@@ -95,99 +101,98 @@ func (b stallBuilder) build(stall *diagnose.Stall, condition spans.Link) *spans.
 		left := b.addRequests(b.addPart(root, "requests", StallProcess), stall.Slow)
 		if left > 0 {
 			note := fmt.Sprintf("%s are left out, the quickest of each group first", plain.Count(left, "request"))
-			root.Attributes = append(root.Attributes, spans.CutKey.String(note))
+			attributesOf(root).AddString(cutKey, note)
 		}
 	}
-	t := &spans.Trace{Root: root}
-	t.Seal()
-	return t
+	return b.memory.newTrace(root)
 }
 
 // addPart adds a child that heads one part of a stall's trace. Viewers order spans by their start, so each part starts
 // a microsecond after the one before.
-func (b stallBuilder) addPart(root *spans.Span, name string, process *spans.Process) *spans.Span {
+func (b *stallBuilder) addPart(root *spans.Span, name string, process *spans.Process) *spans.Span {
 	start := root.Start.Add(time.Duration(len(root.Children)) * time.Microsecond)
 	return b.addClipped(root, name, process, interval.Interval{Start: start.UnixNano(), End: root.End.UnixNano()})
 }
 
 // addClipped adds a child for the part of a stretch that lies in its parent. Jaeger warns of a child that sticks out.
-func (b stallBuilder) addClipped(parent *spans.Span, name string, of *spans.Process, at interval.Interval) *spans.Span {
+func (b *stallBuilder) addClipped(parent *spans.Span, name string, of *spans.Process, at interval.Interval) *spans.Span {
 	bounds := timesOf(parent)
 	clip := func(t int64) time.Time { return instant(min(max(t, bounds.Start), bounds.End)) }
 	child := &b.memory.newSpans(1)[0]
-	*child = spans.Span{
-		Name: name, Kind: parent.Kind, SpanKind: trace.SpanKindInternal,
-		Start: clip(at.Start), End: clip(at.End), Process: of,
-	}
+	child.Name, child.Kind, child.SpanKind, child.Process = name, parent.Kind, trace.SpanKindInternal, of
+	child.Start, child.End = clip(at.Start), clip(at.End)
 	b.memory.addChild(parent, child)
 	return child
 }
 
 // addEvidence adds a child span for each cited log line.
-func (b stallBuilder) addEvidence(parent *spans.Span, lines []spans.Evidence, cited []diagnose.Cited) {
-	for i, line := range lines {
-		var of request
-		if cited[i].Ref != evidence.NoRef {
-			of = b.request(cited[i].Ref)
+func (b *stallBuilder) addEvidence(parent *spans.Span, lines []spans.Evidence, cited []diagnose.Cited) {
+	for i := range lines {
+		line, ref := &lines[i], cited[i].Ref
+		shown := citedLine{
+			what: line.What, process: line.Process, file: line.File, line: line.Line,
+			during:  interval.Interval{Start: line.Start.UnixNano(), End: line.End.UnixNano()},
+			failure: line.Failure, reason: cited[i].Reason,
 		}
-		b.addStandIn(parent, line, cited[i].Reason, of)
+		if ref != evidence.NoRef && !b.roots.StandIn(ref, &b.own) {
+			ref = evidence.NoRef
+		}
+		b.addStandIn(parent, &shown, ref)
 	}
 	sortByStart(parent.Children)
 }
 
-// A request is a root with the builder of its trace.
-type request struct {
-	*Builder
-	root *record.Record
+// A citedLine is the log line that a stand-in's span represents.
+type citedLine struct {
+	what, file string
+	line       int
+	process    *spans.Process
+	during     interval.Interval
+	failure    string
+	reason     record.Reason
 }
 
-func (r request) cite() spans.Evidence {
-	during := r.Aligned(r.root)
-	return spans.Evidence{
-		What: r.Title(r.root), Process: &r.Process(r.root).Process,
-		Start: instant(during.Start), End: instant(during.End), File: r.Source(r.root).File, Line: int(r.root.Line),
+// addStandIn adds a span that represents a line. It has its parent's service, and so the same colour in a viewer.
+// Unless ref is [evidence.NoRef], the span links to that root's trace, and b.own must hold the root's stand-in.
+func (b *stallBuilder) addStandIn(parent *spans.Span, line *citedLine, ref evidence.Ref) {
+	hasTrace := ref != evidence.NoRef
+	if hasTrace {
+		line.failure, line.reason = b.own.Failure, b.own.Reason
 	}
-}
-
-// addStandIn adds a span that represents a cited line, and links it to the trace of the given request, if there is one.
-// The span has its parent's service, and so the same colour in a viewer.
-func (b stallBuilder) addStandIn(parent *spans.Span, line spans.Evidence, reason record.Reason, of request) {
-	during := interval.Interval{Start: line.Start.UnixNano(), End: line.End.UnixNano()}
-	span := b.addClipped(parent, line.What, parent.Process, during)
-	span.Attributes, span.Error = b.memory.open(), line.Failure
-	if of.root != nil {
-		b.memory.addLink(span, of.linkTo(of.root))
-		span.Error, reason = of.Failure(of.root), of.Reason(of.Failing(of.root))
-		span.Attributes = append(span.Attributes, spans.LinksKey.String("its own trace"))
+	b.cloner.Detach(&line.what, &line.failure)
+	span := b.addClipped(parent, line.what, parent.Process, line.during)
+	span.Error = line.failure
+	attrs := b.memory.open(span)
+	if hasTrace {
+		b.memory.addLink(span, b.roots.Link(ref))
+		attrs.AddString(linksKey, "its own trace")
 	}
-	b.cloner.Detach(&span.Name, &span.Error)
-	span.Attributes = append(span.Attributes, processKey.String(line.Process.String()),
-		spans.LogFileKey.String(line.File), spans.LogLineKey.Int(line.Line))
-	if of.root != nil && of.root.Kind != record.Background {
-		object, client := of.Key(of.root), of.Client(of.root)
-		b.cloner.Detach(&object, &client)
-		span.Attributes = appendText(span.Attributes, "retrospan.object", object)
-		span.Attributes = appendText(span.Attributes, spans.ClientKey, client)
+	attrs.AddString(processKey, b.nameOf(line.process))
+	attrs.AddString(logFileKey, line.file)
+	attrs.AddInt(logLineKey, int64(line.line))
+	if hasTrace {
+		attrs.AddIfKnown(objectKey, b.own.Object)
+		attrs.AddIfKnown(clientKey, b.own.Client)
 	}
 	// The parent starts a few microseconds late, so clipping by less than a millisecond is not noted.
-	whole := time.Duration(during.Length())
-	if span.Duration() < whole-time.Millisecond {
-		span.Attributes = append(span.Attributes,
-			spans.TimingKey.String("its part in the stall, of "+plain.Duration(whole)+" in all"))
-	} else if of.root != nil && of.Process(of.root).Skew != 0 {
-		span.Attributes = append(span.Attributes, spans.TimingKey.String("moved onto the apiserver's clock"))
+	whole := line.during.Length()
+	if timesOf(span).Length() < whole-record.Millisecond {
+		attrs.AddString(timingKey, "its part in the stall, of "+plain.Duration(time.Duration(whole))+" in all")
+	} else if hasTrace && b.own.Source.Process.Skew != 0 {
+		attrs.AddString(timingKey, "moved onto the apiserver's clock")
 	}
-	span.Attributes = b.memory.close(appendErrorType(span.Attributes, span.Error, reason), 0)
+	addErrorType(attrs, span.Error, line.reason)
+	b.memory.close(attrs, 0)
 }
 
-func appendText(attrs []attribute.KeyValue, key attribute.Key, text string) []attribute.KeyValue {
-	if text == "" {
-		return attrs
+func (b *stallBuilder) nameOf(process *spans.Process) string {
+	if process != b.process {
+		b.process, b.processName = process, process.String()
 	}
-	return append(attrs, key.String(text))
+	return b.processName
 }
 
-func (b stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
+func (b *stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
 	kinds := spans.EventKinds()
 	events = slices.SortedStableFunc(slices.Values(events), func(a, b *diagnose.Event) int {
 		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
@@ -195,21 +200,23 @@ func (b stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
 	for _, event := range events[:min(len(events), maxCosts)] {
 		during := interval.Interval{Start: event.Time.UnixNano(), End: event.End.UnixNano()}
 		span := b.addClipped(part, EventName(&event.Event)+": "+event.Process.Service, costProcess, during)
-		span.Attributes = append(eventAttributes(&event.Event), processKey.String(event.Process.String()))
+		attrs := b.memory.open(span)
+		addEvent(attrs, &event.Event)
+		attrs.AddString(processKey, event.Process.String())
 		if event.Time.After(span.Start) || event.End.After(span.End) {
-			span.Attributes = append(span.Attributes, spans.TimingKey.String(
-				"its part in the stall; it began at "+event.Time.Format("15:04:05.000Z")))
+			attrs.AddString(timingKey, "its part in the stall; it began at "+event.Time.Format("15:04:05.000Z"))
 		}
 		if HasTrace(&event.Event) {
 			own := Event(&event.Event)
-			span.Error, span.Links = own.Root.Error, []spans.Link{{TraceID: own.ID, SpanID: own.Root.ID}}
-			span.Attributes = append(span.Attributes, spans.LinksKey.String("its own trace"))
-			span.Attributes = append(span.Attributes, eventErrorType(&event.Event))
+			span.Error, span.Links = own.Root.Error, []spans.Link{linkTo(own)}
+			attrs.AddString(linksKey, "its own trace")
+			attrs.AddString(errorTypeKey, string(event.Kind))
 		}
+		b.memory.close(attrs, 0)
 	}
 	if left := len(events) - maxCosts; left > 0 {
 		note := plain.Count(left, "lesser event") + " left out"
-		part.Attributes = append(part.Attributes, spans.CutKey.String(note))
+		attributesOf(part).AddString(cutKey, note)
 	}
 	sortByStart(part.Children)
 }
@@ -223,12 +230,12 @@ type group struct {
 }
 
 // addRequests adds a stall's requests, which must come slowest first, in groups. It returns how many it left out.
-func (b stallBuilder) addRequests(part *spans.Span, requests []evidence.Ref) (left int) {
+func (b *stallBuilder) addRequests(part *spans.Span, requests []evidence.Ref) (left int) {
 	type standIn struct {
 		of     evidence.Ref
 		parent *spans.Span
 	}
-	var shown []standIn
+	shown := make([]standIn, 0, min(len(requests), maxStandIns))
 	groups := b.groups(requests)
 	groups = groups[:min(len(groups), maxGroups)]
 	// The limit on spans is shared among the groups. Small ones go first, so that what they do not use is left for the
@@ -236,16 +243,20 @@ func (b stallBuilder) addRequests(part *spans.Span, requests []evidence.Ref) (le
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(a.ranks), len(b.ranks)) })
 	for i, g := range groups {
 		span := b.addClipped(part, g.name, StallProcess, g.during)
-		span.Attributes = []attribute.KeyValue{attribute.Int("retrospan.group.requests", len(g.ranks))}
-		share := (maxStandIns - len(shown)) / (len(groups) - i)
-		for _, rank := range g.ranks[:min(len(g.ranks), share)] {
+		b.memory.open(span).AddInt(groupSizeKey, int64(len(g.ranks)))
+		b.memory.close(attributesOf(span), 0)
+		quota := (maxStandIns - len(shown)) / (len(groups) - i)
+		for _, rank := range g.ranks[:min(len(g.ranks), quota)] {
 			shown = append(shown, standIn{requests[rank], span})
 		}
 	}
 	slices.SortFunc(shown, func(a, b standIn) int { return cmp.Compare(a.of, b.of) })
 	for _, each := range shown {
-		if r := b.request(each.of); r.root != nil {
-			b.addStandIn(each.parent, r.cite(), record.NoReason, r)
+		if own := &b.own; b.roots.StandIn(each.of, own) {
+			b.addStandIn(each.parent, &citedLine{
+				what: own.Title, process: &own.Source.Process.Process, during: own.During,
+				file: own.Source.File, line: int(own.Line),
+			}, each.of)
 		}
 	}
 	for _, span := range part.Children {
@@ -255,14 +266,9 @@ func (b stallBuilder) addRequests(part *spans.Span, requests []evidence.Ref) (le
 	return len(requests) - len(shown)
 }
 
-func (b stallBuilder) request(ref evidence.Ref) (r request) {
-	r.Builder, r.root = b.roots(ref)
-	return r
-}
-
 // groups returns the groups in the order of their slowest requests. A long stall reaches over many windows,
 // so its requests are looked at in order of Ref, and nothing is kept that would hold a window in memory.
-func (b stallBuilder) groups(refs []evidence.Ref) []*group {
+func (b *stallBuilder) groups(refs []evidence.Ref) []*group {
 	ranks := make([]int32, len(refs))
 	for i := range ranks {
 		ranks[i] = int32(i)
@@ -271,21 +277,17 @@ func (b stallBuilder) groups(refs []evidence.Ref) []*group {
 	var groups []*group
 	byName := map[[2]string]*group{}
 	for _, rank := range ranks {
-		r := b.request(refs[rank])
-		if r.root == nil {
+		if !b.roots.StandIn(refs[rank], &b.own) {
 			continue
 		}
-		key := [...]string{r.Title(r.root), ""}
-		if !r.root.IsRequest() {
-			key = [...]string{r.operation(r.root), r.Target(r.root).Resource}
-		}
+		key := [...]string{b.own.Operation, b.own.Resource}
 		g := byName[key]
 		if g == nil {
-			g = &group{name: strings.TrimSpace(key[0] + " " + key[1]), during: r.Aligned(r.root)}
-			byName[[...]string{strings.Clone(key[0]), strings.Clone(key[1])}] = g
-			groups = append(groups, g)
+			b.cloner.Detach(&key[0], &key[1])
+			g = &group{name: strings.TrimSpace(key[0] + " " + key[1]), during: b.own.During}
+			byName[key], groups = g, append(groups, g)
 		}
-		g.during = interval.Hull(g.during, r.Aligned(r.root))
+		g.during = interval.Hull(g.during, b.own.During)
 		g.ranks = append(g.ranks, rank)
 	}
 	for _, g := range groups {
@@ -293,18 +295,4 @@ func (b stallBuilder) groups(refs []evidence.Ref) []*group {
 	}
 	slices.SortFunc(groups, func(a, b *group) int { return cmp.Compare(a.ranks[0], b.ranks[0]) })
 	return groups
-}
-
-// operation names a request's operation. All etcd reads are "Range" and all writes "Txn", whichever record logged them.
-func (b *Builder) operation(r *record.Record) string {
-	switch {
-	case r.Kind == record.SQL || !r.Kind.IsCall():
-		return b.Title(r)
-	case r.Op == record.OpRead:
-		return "Range"
-	case r.Op.Writes():
-		return "Txn"
-	default:
-		return b.Title(r)
-	}
 }

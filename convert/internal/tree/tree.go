@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -25,19 +24,11 @@ type Builder struct {
 	Elsewhere func(root *record.Record) (*Builder, *record.Record)
 
 	findings []diagnose.Finding
-	// shared returns each etcd member's read loops and background work, which the spans of waiting calls link to.
+	// shared has each etcd member's read loops and background work, which the spans of waiting calls link to.
 	shared func() map[*record.Process]*record.Timeline
 	// links remembers where a link to each root points, so that a target is built once.
 	links []rootLink
 }
-
-type rootLink struct {
-	state atomic.Uint32
-	link  spans.Link
-}
-
-// The states of a rootLink.
-const unbuilt, noting, noted = 0, 1, 2
 
 // NewBuilder returns a builder for a window's trees of records. There must be one finding for each root.
 func NewBuilder(forest *join.Forest, findings []diagnose.Finding) *Builder {
@@ -55,27 +46,6 @@ func (b *Builder) findSharedWork() map[*record.Process]*record.Timeline {
 		shared[b.Process(work[0])] = b.NewTimeline(work)
 	}
 	return shared
-}
-
-// Links returns where a link to each root points. It is zero for those that have not been built.
-func (b *Builder) Links() []spans.Link {
-	links := make([]spans.Link, len(b.links))
-	for i := range b.links {
-		if known := &b.links[i]; known.state.Load() == noted {
-			links[i] = known.link
-		}
-	}
-	return links
-}
-
-// Remember takes the [Builder.Links] of an earlier builder of the same window. Call it before building.
-func (b *Builder) Remember(links []spans.Link) {
-	for i, link := range links {
-		if link != (spans.Link{}) {
-			b.links[i].link = link
-			b.links[i].state.Store(noted)
-		}
-	}
 }
 
 // Trace builds and seals the trace of a root.
@@ -100,20 +70,14 @@ func (b *Builder) Lend(roots []*record.Record) []*spans.Trace {
 	traces := make([]*spans.Trace, len(roots))
 	for i, root := range roots {
 		traces[i] = b.build(root, memory)
-		traces[i].Memory = memory
 	}
 	return traces
 }
 
 func (b *Builder) build(root *record.Record, memory *arena) *spans.Trace {
 	index := b.RootIndex(root)
-	t := &spans.Trace{Root: b.recordSpan(root, &b.findings[index], memory)}
-	t.Seal()
-	known := &b.links[index]
-	if known.state.CompareAndSwap(unbuilt, noting) {
-		known.link = spans.Link{TraceID: t.ID, SpanID: t.Root.ID}
-		known.state.Store(noted)
-	}
+	t := memory.newTrace(b.recordSpan(root, &b.findings[index], memory))
+	b.links[index].set(linkTo(t))
 	return t
 }
 
@@ -150,7 +114,7 @@ func (b *Builder) recordSpan(r *record.Record, finding *diagnose.Finding, memory
 			addGaps(&all[i], skews)
 		}
 	}
-	b.addLinks(r, all)
+	b.addLinks(r, all, memory)
 	return &all[0]
 }
 
@@ -158,8 +122,10 @@ func (b *Builder) fillTop(span *spans.Span, r *record.Record, finding *diagnose.
 	span.Name, span.Kind, span.SpanKind = b.Title(r), KindOf(r), b.spanKind(r)
 	span.Start, span.End = instant(r.Start), instant(r.End)
 	span.Process = &b.Process(r).Process
-	span.Error, span.Excerpt = b.Note(r, record.NoteFailure), b.Note(r, record.NoteExcerpt)
-	span.Attributes = b.appendRecord(memory.open(), r, span.Name, finding)
+	notes := b.Fields(r.Notes)
+	span.Error, span.Excerpt = notes.Get(record.NoteFailure), notes.Get(record.NoteExcerpt)
+	attrs := memory.open(span)
+	b.addRecord(attrs, r, span.Name, finding)
 	reason := b.Reason(r)
 	for child := range b.Children(r) {
 		if child.Repeats(r) {
@@ -167,7 +133,8 @@ func (b *Builder) fillTop(span *spans.Span, r *record.Record, finding *diagnose.
 			reason = cmp.Or(b.Reason(child), reason)
 		}
 	}
-	span.Attributes = memory.close(appendErrorType(span.Attributes, span.Error, reason), 0)
+	addErrorType(attrs, span.Error, reason)
+	memory.close(attrs, 0)
 }
 
 func (b *Builder) fillItem(span *spans.Span, r *record.Record, item *record.Item, memory *arena) {
@@ -182,10 +149,14 @@ func (b *Builder) fillItem(span *spans.Span, r *record.Record, item *record.Item
 	}
 	spare := 0
 	if r.Kind == record.Trace {
-		spare = 1 // most of etcd's steps get the attribute that names their links
+		spare = linksAttributeBytes // most of etcd's steps get the attribute that names their links
 	}
-	span.Attributes = appendErrorType(b.appendItem(memory.open(), r, item), span.Error, b.Fields(item.Fields).Reason())
-	span.Attributes = memory.close(span.Attributes, spare)
+	attrs := memory.open(span)
+	b.addItem(attrs, r, item)
+	if span.Error != "" {
+		addErrorType(attrs, span.Error, b.Fields(item.Fields).Reason())
+	}
+	memory.close(attrs, spare)
 }
 
 // addChildren builds the spans of the records joined under a record. It returns how far each child's clock is ahead of
@@ -207,7 +178,7 @@ func (b *Builder) addChildren(r *record.Record, all []spans.Span, finding *diagn
 		}
 		if r.Kind == record.Audit && child.IsRequest() {
 			before := seconds(max(child.Start-r.Start, 0))
-			top.Attributes = setAttribute(top.Attributes, spans.BeforeHandlerKey.Float64(before))
+			attributesOf(top).AddFloat(beforeHandlerKey, before)
 		}
 	}
 	return ahead

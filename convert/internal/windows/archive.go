@@ -26,17 +26,8 @@ type Archive struct {
 	stored    []*Stored
 	undecided []*undecided
 
-	mu sync.Mutex
-	// recent are the windows that were asked for last, the latest first.
-	recent []recentWindow
-}
-
-// recentWindows is enough for the windows whose traces are being built, and the neighbours that those link to.
-const recentWindows = 5
-
-type recentWindow struct {
-	stored *Stored
-	load   func() *Window
+	recentWindows  recent[*Window]
+	recentStandIns recent[*tree.StandIns]
 }
 
 // A Window is a [Stored] whose records have been read back into memory.
@@ -107,20 +98,7 @@ func (a *Archive) IsOfOthers(ref evidence.Ref) bool {
 func (a *Archive) WindowAt(ref evidence.Ref) *Window { return a.Open(a.storedAt(ref)) }
 
 // Open loads a window, unless it is one of the recent ones.
-func (a *Archive) Open(stored *Stored) *Window {
-	a.mu.Lock()
-	at := slices.IndexFunc(a.recent, func(recent recentWindow) bool { return recent.stored == stored })
-	if at < 0 {
-		a.recent = a.recent[:min(len(a.recent), recentWindows-1)]
-		a.recent = append(a.recent, recentWindow{stored, sync.OnceValue(func() *Window { return a.load(stored) })})
-		at = len(a.recent) - 1
-	}
-	wanted := a.recent[at]
-	copy(a.recent[1:], a.recent[:at])
-	a.recent[0] = wanted
-	a.mu.Unlock()
-	return wanted.load()
-}
+func (a *Archive) Open(stored *Stored) *Window { return a.recentWindows.get(stored, a.load) }
 
 func (a *Archive) load(stored *Stored) *Window {
 	w := &Window{Stored: stored, Findings: abort.Must(stored.findings.Get())}
@@ -129,9 +107,6 @@ func (a *Archive) load(stored *Stored) *Window {
 		builder := tree.NewBuilder(w.Forest, w.Findings)
 		builder.Elsewhere = func(root *record.Record) (*tree.Builder, *record.Record) {
 			return a.find(root, w.Aligned(root).Start)
-		}
-		if links := stored.links.Load(); links != nil {
-			builder.Remember(abort.Must(links.Get()))
 		}
 		return builder
 	})
@@ -155,13 +130,6 @@ func (a *Archive) find(wanted *record.Record, start int64) (*tree.Builder, *reco
 		}
 	}
 	return nil, nil
-}
-
-// RememberLinks saves where links to a window's traces point, so that those of stalls need not build them again.
-func (a *Archive) RememberLinks(w *Window) {
-	if w.Stored.links.Load() == nil {
-		w.Stored.links.Store(new(spill.Put(a.File, w.Builder().Links())))
-	}
 }
 
 // Each loads windows in parallel, calls a function on each, and yields the results in order.

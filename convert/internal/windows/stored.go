@@ -8,9 +8,9 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/join"
 	"github.com/retrospan/retrospan/convert/internal/spill"
+	"github.com/retrospan/retrospan/convert/internal/tree"
 	"github.com/retrospan/retrospan/internal/abort"
 	"github.com/retrospan/retrospan/internal/interval"
-	"github.com/retrospan/retrospan/spans"
 )
 
 // A Stored is a window whose records were put in a temporary file, with what stays in memory.
@@ -21,8 +21,8 @@ type Stored struct {
 
 	forest   join.SpilledForest
 	findings spill.Slice[diagnose.Finding]
-	// links has where a link to each root points. It is set once the window's traces have been built.
-	links atomic.Pointer[spill.Slice[spans.Link]]
+	// standIns is set once the window's traces have been built.
+	standIns atomic.Pointer[tree.SpilledStandIns]
 }
 
 // A Selection says which of one window's traces the filter keeps, each by the index of its root.

@@ -166,7 +166,7 @@ func Hostile(text string) analysis.Bundle {
 		root := tree(o)
 		for span := range (&spans.Trace{Root: root}).All() {
 			span.Name, span.Error, span.Excerpt = text, text, text
-			span.Attributes = []attribute.KeyValue{attribute.String(text, text)}
+			span.Attributes = spans.NewAttributes(attribute.String(text, text))
 		}
 		return root
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/spans"
@@ -198,7 +196,7 @@ func tree(o convert.TraceInfo) *spans.Span {
 		return &spans.Span{Name: name, Kind: kind, Process: p, Start: at(from), End: at(to), Children: children}
 	}
 	root := span(o.Name, o.Kind, o.Process, 0, 100)
-	root.Attributes = []attribute.KeyValue{spans.LogFileKey.String("cp1/log"), spans.LogLineKey.Int(7)}
+	root.Attributes = spans.NewAttributes(spans.LogFileKey.String("cp1/log"), spans.LogLineKey.Int(7))
 	root.Excerpt = "the record of " + o.Name
 	if o.Failed {
 		root.Error = "context deadline exceeded"

@@ -110,7 +110,7 @@ func (p *page) traceRow(info *convert.TraceInfo, trace *spans.Trace) *row {
 		if node != info.Process.Location() {
 			r.Nodes = append(r.Nodes, plain.Text(node))
 		}
-		for _, a := range span.Attributes {
+		for a := range span.Attributes.All() {
 			if a.Key == spans.LogIDKey || a.Key == spans.AuditIDKey {
 				r.LogIDs = append(r.LogIDs, plain.Text(a.Value.String()))
 			}

@@ -159,7 +159,7 @@ func spanSource(span *spans.Span) string {
 // pageAttributes leaves out the file and line, which stand above the record's text.
 func pageAttributes(span *spans.Span) [][2]string {
 	var pairs [][2]string
-	for _, a := range span.Attributes {
+	for a := range span.Attributes.All() {
 		if a.Key == spans.LogFileKey || a.Key == spans.LogLineKey {
 			continue
 		}

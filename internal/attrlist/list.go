@@ -1,0 +1,216 @@
+// Package attrlist holds a span's attributes as the protobuf that OTLP sends. Hashing and sending them is then a copy,
+// and the garbage collector need not read them.
+package attrlist
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"unsafe"
+
+	"go.opentelemetry.io/otel/attribute"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/retrospan/retrospan/internal/jsonout"
+)
+
+// A List is attributes in the order in which they were added. Of two with one key the first is kept. Their text is
+// made to [Fit] as it is added. The zero List is empty. As with a slice, call [List.Clip] on a copy before adding to it.
+type List struct {
+	encoded []byte
+	// keyBits is a Bloom filter of the keys, which saves most searches for a key that is not there.
+	keyBits uint64
+	size    int32
+	// escapeFrom is one more than the offset of the first attribute whose text may need an escape in JSON, or 0.
+	escapeFrom int32
+}
+
+// A Key is the name of an attribute, checked once for all the spans that have it.
+type Key struct {
+	name    string
+	bits    uint64 // in a List's keyBits
+	isPlain bool
+}
+
+// NewKey returns the Key for a name.
+func NewKey(name attribute.Key) *Key { return new(keyOf(string(name))) }
+
+func keyOf(name string) Key {
+	key := Key{name: name, bits: 1, isPlain: len(name) <= MaxTextBytes && jsonout.IsPlain(name)}
+	if !key.isPlain {
+		key.name = Fit(name)
+	}
+	if text := key.name; text != "" {
+		sample := [...]byte{byte(len(text)), text[0], text[len(text)/2], text[len(text)-1]}
+		hash := binary.LittleEndian.Uint32(sample[:]) * 0x9e3779b1
+		key.bits = 1<<(hash>>26) | 1<<(hash>>20&63)
+	}
+	return key
+}
+
+// overhead is an upper bound of the protobuf framing of an attribute, or of one text in a list.
+const overhead = 24
+
+// Size is an upper bound of the list's size as protobuf.
+func (l *List) Size() int { return int(l.size) }
+
+// Protobuf returns the list as the attributes field of an OTLP span. The caller must not change the bytes.
+func (l *List) Protobuf() []byte { return l.encoded }
+
+// StoreIn has an empty list use a buffer, for as long as it fits.
+func (l *List) StoreIn(buffer []byte) { l.encoded = buffer[:0] }
+
+// Clip lets the list take at most so many more bytes of its buffer. It returns how much of the buffer it keeps.
+func (l *List) Clip(spare int) (kept int) {
+	kept = min(len(l.encoded)+spare, cap(l.encoded))
+	l.encoded = l.encoded[:len(l.encoded):kept]
+	return kept
+}
+
+// Add adds an attribute of any type. One that has no method here, and is no list of strings, becomes text.
+func (l *List) Add(attr attribute.KeyValue) {
+	switch key, value := NewKey(attr.Key), &attr.Value; value.Type() {
+	case attribute.STRING:
+		l.AddString(key, value.AsString())
+	case attribute.INT64:
+		l.AddInt(key, value.AsInt64())
+	case attribute.FLOAT64:
+		l.AddFloat(key, value.AsFloat64())
+	case attribute.BOOL:
+		l.AddBool(key, value.AsBool())
+	case attribute.STRINGSLICE:
+		l.addStrings(key, value.AsStringSlice())
+	default:
+		l.AddString(key, value.String())
+	}
+}
+
+// AddString adds text.
+func (l *List) AddString(key *Key, text string) {
+	if len(text) > MaxTextBytes || !jsonout.IsPlain(text) {
+		text = Fit(text)
+		l.expectEscapes()
+	}
+	if l.addKey(key, fieldSize(len(text))) {
+		l.addHeader(stringTag, len(text))
+		l.encoded = append(l.encoded, text...)
+		l.size += int32(len(text))
+	}
+}
+
+// AddIfKnown adds text, unless it is empty.
+func (l *List) AddIfKnown(key *Key, text string) {
+	if text != "" {
+		l.AddString(key, text)
+	}
+}
+
+// AddInt adds an integer.
+func (l *List) AddInt(key *Key, n int64) {
+	if l.addKey(key, 1+protowire.SizeVarint(uint64(n))) {
+		l.encoded = append(l.encoded, intTag)
+		l.addVarint(uint64(n))
+	}
+}
+
+// AddFloat adds a floating-point number.
+func (l *List) AddFloat(key *Key, x float64) {
+	field := [9]byte{floatTag}
+	binary.LittleEndian.PutUint64(field[1:], math.Float64bits(x))
+	if l.addKey(key, len(field)) {
+		l.encoded = append(l.encoded, field[:]...)
+	}
+}
+
+// AddBool adds a boolean.
+func (l *List) AddBool(key *Key, isTrue bool) {
+	if l.addKey(key, 2) {
+		l.encoded = append(l.encoded, boolTag, byte(protowire.EncodeBool(isTrue)))
+	}
+}
+
+func (l *List) addStrings(key *Key, texts []string) {
+	size := 0
+	for i := range texts {
+		texts[i] = Fit(texts[i])
+		size += fieldSize(fieldSize(len(texts[i])))
+	}
+	if !l.addKey(key, fieldSize(size)) {
+		return
+	}
+	l.addHeader(arrayTag, size)
+	for _, text := range texts {
+		l.addHeader(elementTag, fieldSize(len(text)))
+		l.addHeader(stringTag, len(text))
+		l.encoded = append(l.encoded, text...)
+		l.size += int32(overhead + len(text))
+	}
+}
+
+// addKey writes all of an attribute that comes before its value, whose size it needs. It writes nothing and returns
+// false if the list has the key.
+func (l *List) addKey(key *Key, valueSize int) bool {
+	if l.keyBits&key.bits == key.bits && l.find(key.name) != "" {
+		return false
+	}
+	if !key.isPlain {
+		l.expectEscapes()
+	}
+	l.keyBits |= key.bits
+	l.size += int32(overhead + len(key.name))
+	l.addHeader(attributeTag, fieldSize(len(key.name))+fieldSize(valueSize))
+	l.addHeader(keyTag, len(key.name))
+	l.encoded = append(l.encoded, key.name...)
+	l.addHeader(valueTag, valueSize)
+	return true
+}
+
+func (l *List) expectEscapes() {
+	if l.escapeFrom == 0 {
+		l.escapeFrom = int32(len(l.encoded) + 1)
+	}
+}
+
+// Has reports whether the list has a key.
+func (l *List) Has(key *Key) bool { return l.keyBits&key.bits == key.bits && l.find(key.name) != "" }
+
+// Get returns a copy of a key's value.
+func (l *List) Get(name attribute.Key) (_ attribute.Value, found bool) {
+	if key := NewKey(name); l.Has(key) {
+		return l.find(key.name).decode(), true
+	}
+	return attribute.Value{}, false
+}
+
+func (l *List) find(name string) value {
+	for list, at := l.view(), 0; at < len(list); {
+		pairStart, pairEnd := content(list, at)
+		if keyStart, keyEnd := content(list, pairStart); list[keyStart:keyEnd] == name {
+			valueStart, _ := content(list, keyEnd)
+			return value(list[valueStart:pairEnd])
+		}
+		at = pairEnd
+	}
+	return ""
+}
+
+// All yields a copy of each attribute.
+func (l *List) All() iter.Seq[attribute.KeyValue] {
+	list := string(l.encoded)
+	return func(yield func(attribute.KeyValue) bool) {
+		for at := 0; at < len(list); {
+			pairStart, pairEnd := content(list, at)
+			keyStart, keyEnd := content(list, pairStart)
+			valueStart, _ := content(list, keyEnd)
+			key, value := attribute.Key(list[keyStart:keyEnd]), value(list[valueStart:pairEnd])
+			if !yield(attribute.KeyValue{Key: key, Value: value.decode()}) {
+				return
+			}
+			at = pairEnd
+		}
+	}
+}
+
+// view returns the list's bytes without copying them. The string must not outlive the call that asked for it, since
+// the buffer may be used again.
+func (l *List) view() string { return unsafe.String(unsafe.SliceData(l.encoded), len(l.encoded)) }

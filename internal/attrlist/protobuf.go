@@ -1,0 +1,113 @@
+package attrlist
+
+import (
+	"encoding/binary"
+	"math"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// The first byte of each field, which holds its number and its wire type. The messages are those of
+// opentelemetry/proto/common/v1/common.proto.
+const (
+	attributeTag = 9<<3 | byte(protowire.BytesType) // in a Span
+	resourceTag  = 1<<3 | byte(protowire.BytesType) // the same in a Resource
+	keyTag       = 1<<3 | byte(protowire.BytesType)
+	valueTag     = 2<<3 | byte(protowire.BytesType)
+	elementTag   = 1<<3 | byte(protowire.BytesType)
+
+	stringTag = 1<<3 | byte(protowire.BytesType)
+	boolTag   = 2<<3 | byte(protowire.VarintType)
+	intTag    = 3<<3 | byte(protowire.VarintType)
+	floatTag  = 4<<3 | byte(protowire.Fixed64Type)
+	arrayTag  = 5<<3 | byte(protowire.BytesType)
+)
+
+// AppendResource appends the list as the content of an OTLP resource.
+func (l *List) AppendResource(out []byte) []byte {
+	for list, at := l.view(), 0; at < len(list); {
+		_, end := content(list, at)
+		out, at = append(append(out, resourceTag), list[at+1:end]...), end
+	}
+	return out
+}
+
+func (l *List) addHeader(tag byte, length int) {
+	l.encoded = append(l.encoded, tag)
+	l.addVarint(uint64(length))
+}
+
+// addVarint appends to the field itself, for which the compiler stores only the new length. Storing a whole slice, as
+// package binary's result needs, is slow while the garbage collector runs.
+func (l *List) addVarint(n uint64) {
+	for ; n >= 0x80; n >>= 7 {
+		l.encoded = append(l.encoded, byte(n)|0x80)
+	}
+	l.encoded = append(l.encoded, byte(n))
+}
+
+// fieldSize is the size of a field with content of this length.
+func fieldSize(length int) int {
+	size := 2 + length
+	for ; length >= 0x80; length >>= 7 {
+		size++
+	}
+	return size
+}
+
+// content returns the bounds of the content of the field at an offset.
+func content(message string, at int) (start, end int) {
+	length := int(message[at+1])
+	start = at + 2
+	for shift := 7; message[start-1] >= 0x80; shift += 7 {
+		length += (int(message[start]) - 1) << shift // less the bit that said that a byte follows
+		start++
+	}
+	return start, start + length
+}
+
+// A value is an encoded AnyValue message. Its first byte says which of its methods reads it.
+type value string
+
+func (v value) text() string {
+	start, _ := content(string(v), 0)
+	return string(v[start:])
+}
+
+func (v value) int() int64 {
+	n, _ := binary.Uvarint([]byte(v[1:]))
+	return int64(n)
+}
+
+func (v value) float() float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64([]byte(v[1:])))
+}
+
+func (v value) bool() bool { return v[1] != 0 }
+
+// strings returns a copy of a list of texts.
+func (v value) strings() (texts []string) {
+	for at, _ := content(string(v), 0); at < len(v); {
+		start, end := content(string(v), at)
+		texts, at = append(texts, strings.Clone(v[start:end].text())), end
+	}
+	return texts
+}
+
+// decode returns a copy of the value.
+func (v value) decode() attribute.Value {
+	switch v[0] {
+	case intTag:
+		return attribute.Int64Value(v.int())
+	case floatTag:
+		return attribute.Float64Value(v.float())
+	case boolTag:
+		return attribute.BoolValue(v.bool())
+	case arrayTag:
+		return attribute.StringSliceValue(v.strings())
+	default:
+		return attribute.StringValue(strings.Clone(v.text()))
+	}
+}
