@@ -34,7 +34,7 @@ type Account struct {
 	Clocks                   []Clock
 	// Kept and Filtered count span trees, without those of stalls.
 	Kept, Filtered int
-	// Covered is the time for which there are logs, calm stretches included. It is 0 if they do not show it.
+	// Covered is the time for which there are logs, quiet stretches included. It is 0 if they do not show it.
 	// If there are logs of etcd, kine or an apiserver, only those count.
 	Covered time.Duration
 	// Redacted is set when the names here and in the traces are pseudonyms.

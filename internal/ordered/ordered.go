@@ -99,11 +99,11 @@ func All(tasks ...func()) {
 	abort.If(cmp.Or(errs...))
 }
 
-// Each divides the indexes from 0 to n among the cores, and waits for work to do each share.
+// Each divides the indexes from 0 to n among the cores, and waits for work to do each part.
 func Each(n int, work func(first, end int)) {
-	shares := make([]func(), min(n, runtime.GOMAXPROCS(0)))
-	for i := range shares {
-		shares[i] = func() { work(n*i/len(shares), n*(i+1)/len(shares)) }
+	parts := make([]func(), min(n, runtime.GOMAXPROCS(0)))
+	for i := range parts {
+		parts[i] = func() { work(n*i/len(parts), n*(i+1)/len(parts)) }
 	}
-	All(shares...)
+	All(parts...)
 }

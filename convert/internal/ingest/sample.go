@@ -149,40 +149,40 @@ func (logs *Logs) FarSample(of map[*record.Process]bool, kinds []record.Kind, re
 		for _, request := range requests {
 			near = interval.Extend(near, interval.Interval{Start: request.At, End: request.At}.Widened(reach))
 		}
-		for share := range m.sharesWithin(near) {
-			from, to := share[0].At-reach, share[len(share)-1].At+reach
+		for batch := range m.batchesWithin(near) {
+			from, to := batch[0].At-reach, batch[len(batch)-1].At+reach
 			for _, request := range requests {
 				if request.At >= from && request.At <= to {
-					share = append(share, request)
+					batch = append(batch, request)
 				}
 			}
-			slices.SortFunc(share, compareEntries)
-			if !yield(logs.NewWindow(WholeStretch(share)).Table) {
+			slices.SortFunc(batch, compareEntries)
+			if !yield(logs.NewWindow(WholeStretch(batch)).Table) {
 				return
 			}
 		}
 	}
 }
 
-// sharesWithin yields the entries that start in some periods, in batches that each fit one table.
-func (m *merger) sharesWithin(periods []interval.Interval) iter.Seq[[]Entry] {
+// batchesWithin yields the entries that start in some periods, in batches that each fit one table.
+func (m *merger) batchesWithin(periods []interval.Interval) iter.Seq[[]Entry] {
 	return func(yield func([]Entry) bool) {
-		var share []Entry
+		var batch []Entry
 		for _, period := range periods {
 			m.skipTo(period.Start)
 			for m.peek() != nil && m.peek().At <= period.End {
-				share = append(share, m.pop())
-				if len(share) < sampleRecords {
+				batch = append(batch, m.pop())
+				if len(batch) < sampleRecords {
 					continue
 				}
-				if !yield(share) {
+				if !yield(batch) {
 					return
 				}
-				share = nil
+				batch = nil
 			}
 		}
-		if len(share) > 0 {
-			yield(share)
+		if len(batch) > 0 {
+			yield(batch)
 		}
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/retrospan/retrospan/internal/ordered"
 )
 
-// A Clock says that an apiserver used an etcd member, and how much later the member logs a call's start than the
+// A ClockOffset says that an apiserver used an etcd member, and how much later the member logs a call's start than the
 // apiserver does. That offset is the skew of their clocks plus the network's delay.
-type Clock struct {
+type ClockOffset struct {
 	APIServer, Member *record.Process
 	Offset, Spread    int64
 	Pairs             int
@@ -25,10 +25,10 @@ type Clock struct {
 	track []reading
 }
 
-func (c *Clock) pair() [2]*record.Process { return [...]*record.Process{c.APIServer, c.Member} }
+func (c *ClockOffset) pair() [2]*record.Process { return [...]*record.Process{c.APIServer, c.Member} }
 
 // serves reports whether the call's key can be this apiserver's.
-func (c *Clock) serves(call *call) bool { return !c.hasPrefix || call.under(c.prefix) }
+func (c *ClockOffset) serves(call *call) bool { return !c.hasPrefix || call.under(c.prefix) }
 
 const (
 	// sampledRequests is how many of an apiserver's requests are looked for on each member.
@@ -49,7 +49,7 @@ const (
 
 // bind returns the clock offsets for the members that have calls in this window. A clock that drifts, and that the
 // survey only sampled, is measured again through the window.
-func (x *callIndex) bind(planned []Clock) (clocks []Clock) {
+func (x *callIndex) bind(planned []ClockOffset) (clocks []ClockOffset) {
 	members := map[*record.Process]*member{}
 	for _, m := range x.members {
 		members[m.process] = m
@@ -80,7 +80,7 @@ func (x *callIndex) requestsOf(apiserver *record.Process) (requests []*request) 
 }
 
 // estimateClocks finds which apiserver used which member.
-func (x *callIndex) estimateClocks() []Clock {
+func (x *callIndex) estimateClocks() []ClockOffset {
 	var byAPIServer [][]*request
 	indexOf := map[*record.Process]int{}
 	for i := range x.requests {
@@ -92,7 +92,7 @@ func (x *callIndex) estimateClocks() []Clock {
 		}
 		byAPIServer[at] = append(byAPIServer[at], &x.requests[i])
 	}
-	clocks := make([][]Clock, len(byAPIServer))
+	clocks := make([][]ClockOffset, len(byAPIServer))
 	ordered.Each(len(byAPIServer), func(first, end int) {
 		for i := first; i < end; i++ {
 			clocks[i] = x.clocksOf(byAPIServer[i])
@@ -102,7 +102,7 @@ func (x *callIndex) estimateClocks() []Clock {
 }
 
 // clocksOf finds the members that one apiserver's requests went to.
-func (x *callIndex) clocksOf(requests []*request) (clocks []Clock) {
+func (x *callIndex) clocksOf(requests []*request) (clocks []ClockOffset) {
 	apiserver := x.Process(requests[0].handler)
 	var slots []slot
 	count := min(len(requests), sampledRequests)

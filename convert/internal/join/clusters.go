@@ -38,7 +38,7 @@ type clustering struct {
 //  2. Members are together if they have one cluster id, name each other, or are at one revision at one time.
 //  3. The processes of one node are together, unless something tells them apart.
 //  4. So are those of one folder, from the innermost folder outwards.
-func findClusters(sample Sample, clocks []Clock) {
+func findClusters(sample Sample, clocks []ClockOffset) {
 	c := newClustering(sample)
 	for _, clock := range clocks {
 		c.of(clock.Member).joined = true

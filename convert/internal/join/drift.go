@@ -24,7 +24,7 @@ type reading struct{ at, offset int64 }
 type lag struct{ offset, spread int64 }
 
 // at returns the lag at a time on the apiserver's clock.
-func (c *Clock) at(t int64) lag {
+func (c *ClockOffset) at(t int64) lag {
 	if c.track == nil {
 		return lag{c.Offset, c.Spread}
 	}
@@ -39,7 +39,7 @@ func (c *Clock) at(t int64) lag {
 
 // followDrift measures the offset over time, for each member whose clock drifts from the apiserver's. Calls on one key
 // may start milliseconds apart, so an error of that size would join the wrong call.
-func (x *callIndex) followDrift(clocks []Clock, requests []*request) {
+func (x *callIndex) followDrift(clocks []ClockOffset, requests []*request) {
 	if len(clocks) == 0 {
 		return
 	}
@@ -77,7 +77,7 @@ func (x *callIndex) slotsInOrder(requests []*request) (slots []slot) {
 }
 
 // hasDrift reports whether the readings stray from the clock's usual offset by more than their noise explains.
-func (c *Clock) hasDrift(track []reading, spread int64) bool {
+func (c *ClockOffset) hasDrift(track []reading, spread int64) bool {
 	away := 0
 	for _, r := range track {
 		if abs(r.offset-c.Offset) > ms+3*spread {
@@ -89,7 +89,7 @@ func (c *Clock) hasDrift(track []reading, spread int64) bool {
 
 // follow measures the clock offset over time. It returns the running median of the readings, which does not blur a
 // sudden jump of the clock, and their spread around that median.
-func (c *Clock) follow(slots []slot) (track []reading, spread int64) {
+func (c *ClockOffset) follow(slots []slot) (track []reading, spread int64) {
 	raw := c.readings(slots)
 	if len(raw) < smoothing {
 		return nil, 0
@@ -115,32 +115,32 @@ func (c *Clock) follow(slots []slot) (track []reading, spread int64) {
 
 // readings returns a clock offset for each slot that has exactly one call near the offset that most of the neighbouring
 // slots agree on.
-func (c *Clock) readings(slots []slot) (found []reading) {
+func (c *ClockOffset) readings(slots []slot) (found []reading) {
 	var seen []slot
-	var bySlot [][]likeness // offsets are measured from the clock's usual offset
+	var bySlot [][]vote // offsets are measured from the clock's usual offset
 	for i := range slots {
-		likenesses := c.likenessesNear(&slots[i])
-		if len(likenesses) > 0 {
-			seen, bySlot = append(seen, slots[i]), append(bySlot, likenesses)
+		votes := c.votesNear(&slots[i])
+		if len(votes) > 0 {
+			seen, bySlot = append(seen, slots[i]), append(bySlot, votes)
 		}
 	}
 	width := min(max(narrowWindow, 3*c.Spread), wideWindow)
-	offsets := make([]*likeness, len(seen))
-	var window []likeness
+	offsets := make([]*vote, len(seen))
+	var window []vote
 	for first := 0; first < len(seen); first += windowSlots / 2 {
 		end := min(first+windowSlots, len(seen))
 		window = window[:0]
-		for i, likenesses := range bySlot[first:end] {
-			for _, s := range likenesses {
-				window = append(window, likeness{s.offset, int32(i), s.call})
+		for i, votes := range bySlot[first:end] {
+			for _, s := range votes {
+				window = append(window, vote{s.offset, int32(i), s.call})
 			}
 		}
-		sortLikenesses(window)
+		sortVotes(window)
 		peak, agreeing := densest(window, width, windowSlots)
 		if 2*agreeing < end-first || countKeys(peak, seen[first:end]) < 3 {
 			continue
 		}
-		near := func(s likeness) bool { return abs(s.offset-peak[len(peak)/2].offset) <= width }
+		near := func(s vote) bool { return abs(s.offset-peak[len(peak)/2].offset) <= width }
 		for i := first; i < end; i++ {
 			at := slices.IndexFunc(bySlot[i], near)
 			if at >= 0 && !slices.ContainsFunc(bySlot[i][at+1:], near) {
@@ -156,15 +156,15 @@ func (c *Clock) readings(slots []slot) (found []reading) {
 	return found
 }
 
-func (c *Clock) likenessesNear(s *slot) (likenesses []likeness) {
+func (c *ClockOffset) votesNear(s *slot) (votes []vote) {
 	calls, expected := s.keyed(c.member), s.start+c.Offset
 	middle := searchCalls(calls, expected)
 	for _, call := range calls[max(0, middle-maxTried/2):min(len(calls), middle+maxTried/2)] {
 		// A call that starts late and still ends in time was held up, and says nothing of the clock.
 		heldUp := call.Start-expected > networkDelay+3*c.Spread && call.End-c.Offset <= s.end
 		if abs(call.Start-expected) <= farthestStep && !heldUp && s.resembles(call, false) && c.serves(call) {
-			likenesses = append(likenesses, likeness{offset: call.Start - expected, call: call.id})
+			votes = append(votes, vote{offset: call.Start - expected, call: call.id})
 		}
 	}
-	return likenesses
+	return votes
 }

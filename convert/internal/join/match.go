@@ -21,18 +21,18 @@ const (
 //
 //  1. Each request predicts its calls: a slot for each step that is one, and for each stretch that no step explains.
 //  2. Each slot is weighed against the calls near it, by key, operation, start, end and outcome.
-//     The more [strain] there is at that time, the less a late start counts against a call.
+//     The more [lateness] there is at that time, the less a late start counts against a call.
 //  3. The weights become chances, over all one-to-one matchings. A call is joined if its request's is high.
 //  4. A joined call's end predicts the start of the request's next, so the rest is matched again.
-func (x *callIndex) match(clocks []Clock) {
+func (x *callIndex) match(clocks []ClockOffset) {
 	m := matcher{callIndex: x, callAt: make([]int32, len(x.calls))}
-	m.clocks, m.soleCalls = map[*record.Process][]*Clock{}, map[*Clock][]soleCall{}
+	m.clocks, m.soleCalls = map[*record.Process][]*ClockOffset{}, map[*ClockOffset][]soleCall{}
 	for i := range clocks {
 		clock := &clocks[i]
 		m.clocks[clock.APIServer] = append(m.clocks[clock.APIServer], clock)
 	}
 	slots, batchEnds := m.firstSlots(safePause(clocks))
-	m.readStrain(slots)
+	m.readLateness(slots)
 	first := 0
 	for _, end := range batchEnds {
 		m.matchBatch(slots[first:end])
@@ -41,7 +41,7 @@ func (x *callIndex) match(clocks []Clock) {
 }
 
 // safePause returns a gap between requests so long that no etcd call can fit requests on both sides of it.
-func safePause(clocks []Clock) int64 {
+func safePause(clocks []ClockOffset) int64 {
 	least, most, spread := int64(math.MaxInt64), int64(math.MinInt64), int64(0)
 	for _, clock := range clocks {
 		least, most, spread = min(least, clock.Offset), max(most, clock.Offset), max(spread, clock.Spread)
@@ -73,8 +73,8 @@ func (m *matcher) firstSlots(pause int64) (slots []slot, ends []int) {
 
 type matcher struct {
 	*callIndex
-	clocks    map[*record.Process][]*Clock
-	soleCalls map[*Clock][]soleCall
+	clocks    map[*record.Process][]*ClockOffset
+	soleCalls map[*ClockOffset][]soleCall
 	slots     []slot
 	edges     []edge
 	// offered are the calls that have an edge, and callAt each call's index there plus one.
@@ -202,14 +202,14 @@ func (m *matcher) offer(i int) {
 	}
 }
 
-func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func(*call) float64) {
+func (m *matcher) offerCalls(i int, clock *ClockOffset, calls []*call, likelihood func(*call) float64) {
 	if len(calls) == 0 {
 		return
 	}
 	s := &m.slots[i]
 	lag := clock.at(s.start)
 	middle := searchCalls(calls, s.start+lag.offset)
-	var strain strain // measured for the first call that needs it
+	var lateness lateness // measured for the first call that needs it
 	for j := max(0, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
 		c := calls[j]
 		if c.Start-lag.offset > s.end {
@@ -220,10 +220,10 @@ func (m *matcher) offerCalls(i int, clock *Clock, calls []*call, likelihood func
 		}
 		weight := likelihood(c)
 		if weight > 0 {
-			if strain.start == 0 {
-				strain = strainAt(m.soleCalls[clock], s.start)
+			if lateness.start == 0 {
+				lateness = latenessAt(m.soleCalls[clock], s.start)
 			}
-			weight *= s.fit(c, lag, strain) / rate(calls, j)
+			weight *= s.fit(c, lag, lateness) / rate(calls, j)
 		}
 		if weight < leastWeight {
 			continue

@@ -22,8 +22,8 @@ const (
 	exactLimit = 9
 	// Pairs that are this unlikely, outright or beside the best pair of their slot and call, are dropped. They would
 	// only make the groups of rivals larger.
-	leastWeight, leastShare = 0.02, 1e-3
-	balancingRounds         = 60
+	leastWeight, leastFraction = 0.02, 1e-3
+	balancingRounds            = 60
 )
 
 // weigh sets the probability of each edge. It reorders the edges, and drops the very unlikely ones. If ctx ends, it
@@ -44,7 +44,7 @@ func weigh(ctx context.Context, edges []edge) []edge {
 		best[e.slot], best[slots+e.call] = max(best[e.slot], e.weight), max(best[slots+e.call], e.weight)
 	}
 	edges = slices.DeleteFunc(edges, func(e edge) bool {
-		return e.weight < max(leastWeight, leastShare*min(best[e.slot], best[slots+e.call]))
+		return e.weight < max(leastWeight, leastFraction*min(best[e.slot], best[slots+e.call]))
 	})
 
 	group := newDisjointSets(int(slots + calls))

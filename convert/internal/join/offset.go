@@ -19,16 +19,16 @@ const (
 	narrowWindow, wideWindow = 6 * ms, 40 * ms
 )
 
-// A likeness is a call that has a slot's key and length, and so may be the slot's own. How much later it started is one
-// vote for the offset between the two clocks.
-type likeness struct {
+// A vote proposes an offset between two clocks: how much later than a slot a call started. The call has the slot's key
+// and length, and so may be its own.
+type vote struct {
 	offset int64
 	slot   int32
 	call   int32
 }
 
-func sortLikenesses(likenesses []likeness) {
-	slices.SortFunc(likenesses, func(a, b likeness) int {
+func sortVotes(votes []vote) {
+	slices.SortFunc(votes, func(a, b vote) int {
 		if a.offset != b.offset {
 			return cmp.Compare(a.offset, b.offset)
 		}
@@ -45,10 +45,11 @@ type offsetFinder struct {
 	slots     []slot
 }
 
-// A search is one attempt to find a clock offset: how far from zero it may be, and what share of the slots must agree.
+// A search is one attempt to find a clock offset: how far from zero it may be, and what fraction of the slots must
+// agree.
 type search struct {
-	within int64
-	share  float64
+	within   int64
+	fraction float64
 	// loose also counts calls with no key, and calls that fill only the start of a slot.
 	loose bool
 }
@@ -56,12 +57,12 @@ type search struct {
 // searches are tried in this order. The last is for a short paste, in which no call may fill a whole step, and for a
 // log that was filtered for "trace[", which has lost the keys of its writes.
 var searches = [...]search{
-	{within: inStep, share: 0.15},
-	{within: greatestOffset, share: 0.15},
-	{within: networkDelay, share: 0.5, loose: true},
+	{within: inStep, fraction: 0.15},
+	{within: greatestOffset, fraction: 0.15},
+	{within: networkDelay, fraction: 0.5, loose: true},
 }
 
-func (o *offsetFinder) find() (Clock, bool) {
+func (o *offsetFinder) find() (ClockOffset, bool) {
 	for _, wanted := range searches {
 		clock, found := o.findPeak(wanted)
 		if found {
@@ -86,9 +87,9 @@ func (o *offsetFinder) callsFor(s *slot, wanted search) []*call {
 	return s.keyed(m)
 }
 
-// findLikenesses returns the calls that resemble a slot, in order of offset. It also returns the slots for which the
+// findVotes returns the calls that resemble a slot, in order of offset. It also returns the slots for which the
 // member has any call to try.
-func (o *offsetFinder) findLikenesses(wanted search) (likenesses []likeness, known []*slot) {
+func (o *offsetFinder) findVotes(wanted search) (votes []vote, known []*slot) {
 	for i := range o.slots {
 		s := &o.slots[i]
 		calls := o.callsFor(s, wanted)
@@ -101,12 +102,12 @@ func (o *offsetFinder) findLikenesses(wanted search) (likenesses []likeness, kno
 		end := min(middle+mostCallsTried/2, searchCalls(calls, s.start+wanted.within+inStep))
 		for _, c := range calls[first:end] {
 			if s.resembles(c, wanted.loose) {
-				likenesses = append(likenesses, likeness{c.Start - s.start, int32(i), c.id})
+				votes = append(votes, vote{c.Start - s.start, int32(i), c.id})
 			}
 		}
 	}
-	sortLikenesses(likenesses)
-	return likenesses, known
+	sortVotes(votes)
+	return votes, known
 }
 
 // countLogged counts the slots that, at this offset, fall in the time that the member's log covers. It is at least 1.
@@ -120,20 +121,20 @@ func (o *offsetFinder) countLogged(slots []*slot, offset int64) int {
 	return max(count, 1)
 }
 
-func (o *offsetFinder) findPeak(wanted search) (Clock, bool) {
-	likenesses, known := o.findLikenesses(wanted)
+func (o *offsetFinder) findPeak(wanted search) (ClockOffset, bool) {
+	votes, known := o.findVotes(wanted)
 	// More offsets agree by chance in the wide window than in the narrow one.
 	for _, window := range [...]struct {
-		width int64
-		share float64
-	}{{narrowWindow, wanted.share}, {wideWindow, 1.5 * wanted.share}} {
-		peak, agreeing := densest(likenesses, window.width, len(o.slots))
+		width    int64
+		fraction float64
+	}{{narrowWindow, wanted.fraction}, {wideWindow, 1.5 * wanted.fraction}} {
+		peak, agreeing := densest(votes, window.width, len(o.slots))
 		if agreeing == 0 {
 			break
 		}
 		offset := peak[len(peak)/2].offset
-		share := float64(agreeing) / float64(o.countLogged(known, offset))
-		if abs(offset) > wanted.within || !o.isBeyondChance(peak, agreeing, share, window.share) {
+		fraction := float64(agreeing) / float64(o.countLogged(known, offset))
+		if abs(offset) > wanted.within || !o.isBeyondChance(peak, agreeing, fraction, window.fraction) {
 			continue
 		}
 		// Between two nodes, a steady delay is the network's, and is worth expecting of every call.
@@ -142,45 +143,45 @@ func (o *offsetFinder) findPeak(wanted search) (Clock, bool) {
 			return o.sharedClock(peak), true
 		}
 		clock := o.newClock(peak)
-		clock.measure(likenesses, offset, window.width)
+		clock.measure(votes, offset, window.width)
 		return clock, true
 	}
-	return Clock{}, false
+	return ClockOffset{}, false
 }
 
 // isBeyondChance reports whether enough slots agree on an offset to rule out coincidence. An offset near zero is
 // expected, and needs the fewest. An arbitrary one needs the most, because there are so many to hit by chance.
-func (o *offsetFinder) isBeyondChance(peak []likeness, agreeing int, share, wantedShare float64) bool {
+func (o *offsetFinder) isBeyondChance(peak []vote, agreeing int, fraction, wantedFraction float64) bool {
 	offset := peak[len(peak)/2].offset
 	_, wholeZone := logtime.Zone(time.Duration(offset), time.Duration(inStep))
 	switch {
-	case share < wantedShare:
+	case fraction < wantedFraction:
 		return false
 	case abs(offset) <= inStep:
 		return true
 	case wholeZone:
 		return agreeing >= 2
 	}
-	return countKeys(peak, o.slots) >= 3 && (share >= 3*wantedShare || agreeing >= 8)
+	return countKeys(peak, o.slots) >= 3 && (fraction >= 3*wantedFraction || agreeing >= 8)
 }
 
 // endInTime reports whether nearly all the calls end within their slots, with no clock correction. A clock that is
 // ahead would make the ends as late as the starts, so such calls were only delayed.
-func (o *offsetFinder) endInTime(likenesses []likeness) bool {
+func (o *offsetFinder) endInTime(votes []vote) bool {
 	inTime := 0
-	for _, s := range likenesses {
+	for _, s := range votes {
 		if o.calls[s.call].End <= o.slots[s.slot].end+ms {
 			inTime++
 		}
 	}
-	return 5*inTime >= 4*len(likenesses)
+	return 5*inTime >= 4*len(votes)
 }
 
 // findByContainment is for starved processes, whose calls start after any delay. If the clocks agree,
 // the calls still lie inside their slots. Two unrelated processes can show that by chance in one stall,
 // so processes on different nodes must show it at three separate times.
-func (o *offsetFinder) findByContainment() (Clock, bool) {
-	var inside []likeness
+func (o *offsetFinder) findByContainment() (ClockOffset, bool) {
+	var inside []vote
 	var known []*slot
 	var times []interval.Interval
 	for i := range o.slots {
@@ -191,7 +192,7 @@ func (o *offsetFinder) findByContainment() (Clock, bool) {
 		known = append(known, s)
 		c, count := s.callsInside(o.member, lag{})
 		if count > 0 {
-			inside = append(inside, likeness{c.Start - s.start, int32(i), c.id})
+			inside = append(inside, vote{c.Start - s.start, int32(i), c.id})
 			times = append(times, interval.Interval{Start: s.start, End: s.end})
 		}
 	}
@@ -200,20 +201,20 @@ func (o *offsetFinder) findByContainment() (Clock, bool) {
 		wantedTimes = 1
 	}
 	if 2*len(inside) < o.countLogged(known, 0) || len(interval.Union(times)) < wantedTimes {
-		return Clock{}, false
+		return ClockOffset{}, false
 	}
 	return o.sharedClock(inside), true
 }
 
-func (o *offsetFinder) newClock(agreeing []likeness) Clock {
-	clock := Clock{APIServer: o.apiserver, Member: o.member.process, member: o.member}
+func (o *offsetFinder) newClock(agreeing []vote) ClockOffset {
+	clock := ClockOffset{APIServer: o.apiserver, Member: o.member.process, member: o.member}
 	prefix, found := o.commonestPrefix(agreeing)
 	clock.prefix, clock.hasPrefix = strings.Clone(prefix), found // it outlives the table
 	return clock
 }
 
-// sharedClock returns the Clock of an apiserver and a member whose times need no correction.
-func (o *offsetFinder) sharedClock(agreeing []likeness) Clock {
+// sharedClock returns the ClockOffset of an apiserver and a member whose times need no correction.
+func (o *offsetFinder) sharedClock(agreeing []vote) ClockOffset {
 	calls := map[int32]bool{}
 	for _, s := range agreeing {
 		calls[s.call] = true
@@ -224,16 +225,16 @@ func (o *offsetFinder) sharedClock(agreeing []likeness) Clock {
 }
 
 // commonestPrefix returns the prefix that most of the calls have, if they agree on one.
-func (x *callIndex) commonestPrefix(likenesses []likeness) (best string, ok bool) {
-	votes := map[string]int{}
-	for _, s := range likenesses {
+func (x *callIndex) commonestPrefix(votes []vote) (best string, ok bool) {
+	counts := map[string]int{}
+	for _, s := range votes {
 		c := &x.calls[s.call]
 		if c.prefixLen != notIndexed {
-			votes[c.key[:c.prefixLen]]++
+			counts[c.key[:c.prefixLen]]++
 		}
 	}
 	most := 0
-	for prefix, n := range votes {
+	for prefix, n := range counts {
 		if n > most {
 			best, most, ok = prefix, n, true
 		} else if n == most {
@@ -244,7 +245,7 @@ func (x *callIndex) commonestPrefix(likenesses []likeness) (best string, ok bool
 }
 
 // densest finds the narrow range of offsets that the most slots vote for, and returns those votes.
-func densest(sorted []likeness, width int64, slots int) (peak []likeness, agreeing int) {
+func densest(sorted []vote, width int64, slots int) (peak []vote, agreeing int) {
 	inWindow := make([]int32, slots)
 	distinct, first := 0, 0
 	for i, s := range sorted {
@@ -266,19 +267,19 @@ func densest(sorted []likeness, width int64, slots int) (peak []likeness, agreei
 	return peak, agreeing
 }
 
-func countKeys(likenesses []likeness, slots []slot) int {
+func countKeys(votes []vote, slots []slot) int {
 	keys := map[*keyCalls]bool{}
-	for _, s := range likenesses {
+	for _, s := range votes {
 		keys[slots[s.slot].request.own[0]] = true
 	}
 	return len(keys)
 }
 
 // measure sets the offset and its spread, from the slots that have just one call near a first estimate.
-func (c *Clock) measure(likenesses []likeness, estimate, width int64) {
-	var near, alone []likeness
+func (c *ClockOffset) measure(votes []vote, estimate, width int64) {
+	var near, alone []vote
 	count := map[int32]int{}
-	for _, s := range likenesses {
+	for _, s := range votes {
 		if abs(s.offset-estimate) <= 2*width {
 			near = append(near, s)
 			count[s.slot]++

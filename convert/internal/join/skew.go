@@ -3,7 +3,7 @@ package join
 import "github.com/retrospan/retrospan/convert/internal/record"
 
 // skew is how far the member's clock is ahead, where the offset is more than a network explains.
-func (c *Clock) skew() int64 {
+func (c *ClockOffset) skew() int64 {
 	if c.Offset >= 0 && c.Offset < networkDelay {
 		return 0
 	}
@@ -11,8 +11,8 @@ func (c *Clock) skew() int64 {
 }
 
 // setSkews sets each process's clock skew, relative to the first apiserver that measured offsets connect it to.
-func setSkews(clocks []Clock) {
-	clocksOf := map[*record.Process][]*Clock{}
+func setSkews(clocks []ClockOffset) {
+	clocksOf := map[*record.Process][]*ClockOffset{}
 	for i := range clocks {
 		clock := &clocks[i]
 		clocksOf[clock.APIServer] = append(clocksOf[clock.APIServer], clock)
@@ -37,7 +37,7 @@ func setSkews(clocks []Clock) {
 }
 
 // across returns the process at the other end of a clock offset, and its skew, given the skew of this one.
-func (c *Clock) across(from *record.Process) (other *record.Process, skew int64) {
+func (c *ClockOffset) across(from *record.Process) (other *record.Process, skew int64) {
 	if from == c.APIServer {
 		return c.Member, from.Skew + c.skew()
 	}

@@ -14,7 +14,7 @@ import (
 
 // A Plan is what joining must know of a whole bundle before it can join any window of it.
 type Plan struct {
-	Clocks []Clock
+	Clocks []ClockOffset
 
 	etcdOnly bool
 	// partial is set if the survey saw only some of the records.
@@ -170,7 +170,7 @@ const fewPairs = 3
 
 // keep adds a clock, unless the same two processes have one that was measured on more pairs. Clocks drift, so
 // one from an earlier survey is replaced all the same, unless the new one has few pairs and is about the same.
-func (s *survey) keep(clock Clock) {
+func (s *survey) keep(clock ClockOffset) {
 	clock.member = nil // the index is large, and is not needed again
 	at, known := s.clockAt[clock.pair()]
 	switch {

@@ -89,7 +89,7 @@ func (s *slot) placementOf(c *call, lag lag) placement {
 }
 
 // fit is how likely this call is if the slot made it, given the member's delay and how busy the processes were.
-func (s *slot) fit(c *call, lag lag, strain strain) float64 {
+func (s *slot) fit(c *call, lag lag, lateness lateness) float64 {
 	p := s.placementOf(c, lag)
 	if p.gap < -2-5*p.spread || p.gap > p.length {
 		return 0
@@ -98,10 +98,10 @@ func (s *slot) fit(c *call, lag lag, strain strain) float64 {
 	if s.kind == openSlot {
 		odds = openOdds
 	}
-	return odds * s.outcomeFit(c) * s.endFit(c, p, strain) * s.startDensity(c, p, strain)
+	return odds * s.outcomeFit(c) * s.endFit(c, p, lateness) * s.startDensity(c, p, lateness)
 }
 
-func (s *slot) startDensity(c *call, p placement, strain strain) float64 {
+func (s *slot) startDensity(c *call, p placement, lateness lateness) float64 {
 	if c.omitsRaftWait() {
 		return 1 / p.length
 	}
@@ -109,7 +109,7 @@ func (s *slot) startDensity(c *call, p placement, strain strain) float64 {
 	if s.kind == openSlot {
 		healthy = s.openStart(p.gap, c, p.spread) + 0.08/p.length
 	}
-	return (1-strain.start)*healthy + strain.start*s.heldUpStart(c, p)
+	return (1-lateness.start)*healthy + lateness.start*s.heldUpStart(c, p)
 }
 
 // heldUpStart is the density of the gap for a call that was held up. Short delays are the likelier.
@@ -160,7 +160,7 @@ func lateBy(x, mean, spread float64) float64 {
 
 // endFit is 1 for a call that ends just before its slot. It is no evidence beyond that,
 // because after a stall everything ends at once.
-func (s *slot) endFit(c *call, p placement, strain strain) float64 {
+func (s *slot) endFit(c *call, p placement, lateness lateness) float64 {
 	slack := 1 + 3*p.spread
 	// No answer arrives before it is sent, which often tells two rivals apart.
 	inTime := max(0.5*math.Erfc(-(p.early-0.1)/(1.4*p.spread)), 0.01)
@@ -169,7 +169,7 @@ func (s *slot) endFit(c *call, p placement, strain strain) float64 {
 		inTime = 1
 	}
 	if p.early >= -slack {
-		return inTime * s.earlyEndFit(c, max(p.early, 0), strain)
+		return inTime * s.earlyEndFit(c, max(p.early, 0), lateness)
 	}
 	endsRequest := s.end >= s.request.handler.End-10*ms || s.outcome == record.Failed
 	if endsRequest && (gaveUp || c.Op == record.OpRead) {
@@ -181,17 +181,17 @@ func (s *slot) endFit(c *call, p placement, strain strain) float64 {
 
 // earlyEndFit weighs a call that ends well before its slot does. That is less of an objection while the processes are
 // overloaded.
-func (s *slot) earlyEndFit(c *call, early float64, strain strain) float64 {
+func (s *slot) earlyEndFit(c *call, early float64, lateness lateness) float64 {
 	mayGoOn := s.kind == openSlot && s.request.op != record.OpCreate || s.isList()
 	if !mayGoOn {
-		return math.Exp(-early/30) + 0.01 + 0.3*max(strain.start/2, strain.end)
+		return math.Exp(-early/30) + 0.01 + 0.3*max(lateness.start/2, lateness.end)
 	}
 	// More calls may follow, or a large answer may be slow to decode.
 	floor := 0.2
 	if s.request.op == record.OpRead || s.request.updates() && c.put() {
 		floor = 0.02
 	}
-	return math.Exp(-early/40) + max(floor, 0.3*max(strain.start, strain.end))
+	return math.Exp(-early/40) + max(floor, 0.3*max(lateness.start, lateness.end))
 }
 
 func (c *call) failed() bool { return c.outcome == record.Failed }

@@ -29,8 +29,8 @@ func Moves(zones []Zone) map[*record.Process]time.Duration {
 
 // zonesFromClocks finds the logs that print no time zone, and whose clock offset is that of a time zone. It clears
 // ZoneAssumed for each zone that it proves, even UTC. Smaller offsets are trusted first.
-func zonesFromClocks(clocks []Clock) (zones []Zone) {
-	byOffset := func(a, b Clock) int { return cmp.Compare(abs(a.Offset), abs(b.Offset)) }
+func zonesFromClocks(clocks []ClockOffset) (zones []Zone) {
+	byOffset := func(a, b ClockOffset) int { return cmp.Compare(abs(a.Offset), abs(b.Offset)) }
 	for _, clock := range slices.SortedStableFunc(slices.Values(clocks), byOffset) {
 		offset, whole := logtime.Zone(time.Duration(clock.Offset), time.Minute)
 		zone := Zone{Process: clock.APIServer, By: -offset, ProvedBy: clock.Member.String(), Pairs: clock.Pairs}

@@ -57,11 +57,11 @@ func (g *ErrorGroups) Add(later ErrorGroup) {
 		return
 	}
 	// A fatal error is the last that a process logs, so half of each limit is reserved for fatal errors.
-	share := 2
+	divisor := 2
 	if later.Fatal {
-		share = 1
+		divisor = 1
 	}
-	if share*len(g.List) >= maxErrorGroups || share*g.bySource[later.Source] >= maxErrorGroupsOfSource {
+	if len(g.List) >= maxErrorGroups/divisor || g.bySource[later.Source] >= maxErrorGroupsOfSource/divisor {
 		return
 	}
 	if g.bySite == nil {

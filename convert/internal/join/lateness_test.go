@@ -22,9 +22,9 @@ func TestStrainIsThatOfTheNearestSoleCalls(t *testing.T) {
 		"beside a prompt call, after late ones": {81, 0},
 		"out of reach of any":                   {-40, 0},
 	} {
-		got := strainAt(calls, c.second*record.Second).start
-		if math.Abs(got-c.want) > leastStrain {
-			t.Errorf("%s: the strain is %.3f, want %.3f", name, got, c.want)
+		got := latenessAt(calls, c.second*record.Second).start
+		if math.Abs(got-c.want) > leastLateness {
+			t.Errorf("%s: the lateness is %.3f, want %.3f", name, got, c.want)
 		}
 	}
 }

@@ -8,15 +8,15 @@ import (
 )
 
 // A process that is short of CPU, or flooded with requests, starts a call long after its step began,
-// and reads the answer long after it was sent. Strain is the share of calls that were late in this way
+// and reads the answer long after it was sent. Lateness is the fraction of calls that were late in this way
 // around some time. It is read from the steps that hold just one call on their key.
 
 const (
-	// Strain is measured on strainNeighbours steps on each side of a time, preferring those within strainReach.
-	strainNeighbours = 6
-	strainReach      = 1500 * ms
-	// leastStrain is the strain where no call is known to be late.
-	leastStrain = 0.002
+	// Lateness is measured on latenessNeighbours steps on each side of a time, preferring those within latenessReach.
+	latenessNeighbours = 6
+	latenessReach      = 1500 * ms
+	// leastLateness is the lateness where no call is known to be late.
+	leastLateness = 0.002
 )
 
 // A soleCall is the only call on a step's key that lies in that step.
@@ -25,11 +25,11 @@ type soleCall struct {
 	startsLate, endsEarly bool
 }
 
-// A strain is the share of calls that start long after their step does, and of those that end long before it.
-type strain struct{ start, end float64 }
+// A lateness is the fraction of calls that start long after their step does, and of those that end long before it.
+type lateness struct{ start, end float64 }
 
-// readStrain notes, for each clock, the steps that hold exactly one call, and whether that call was delayed.
-func (m *matcher) readStrain(slots []slot) {
+// readLateness notes, for each clock, the steps that hold exactly one call, and whether that call was delayed.
+func (m *matcher) readLateness(slots []slot) {
 	for i := range slots {
 		s := &slots[i]
 		if !s.sendsAtOnce() {
@@ -74,14 +74,15 @@ func (s *slot) callsInside(m *member, lag lag) (first *call, count int) {
 	return first, count
 }
 
-// strainAt returns the share of delayed calls around time t. calls must be in order of time. In a burst every step
-// holds several calls, so none may be near t. That is no sign of calm, so calls up to [record.Reach] away then count.
-func strainAt(calls []soleCall, t int64) strain {
+// latenessAt returns the fraction of delayed calls around time t. calls must be in order of time. In a burst every step
+// holds several calls, so none may be near t. That does not show that none was late, so calls up to
+// [record.Reach] away then count.
+func latenessAt(calls []soleCall, t int64) lateness {
 	middle, _ := slices.BinarySearchFunc(calls, t, func(c soleCall, t int64) int { return cmp.Compare(c.at, t) })
-	nearest := calls[max(0, middle-strainNeighbours):min(len(calls), middle+strainNeighbours)]
-	isNear := func(c soleCall) bool { return abs(c.at-t) <= strainReach }
+	nearest := calls[max(0, middle-latenessNeighbours):min(len(calls), middle+latenessNeighbours)]
+	isNear := func(c soleCall) bool { return abs(c.at-t) <= latenessReach }
 	anyNear := slices.ContainsFunc(nearest, isNear)
-	found, count := strain{leastStrain, leastStrain}, 1.0
+	found, count := lateness{leastLateness, leastLateness}, 1.0
 	for _, c := range nearest {
 		if anyNear && !isNear(c) || abs(c.at-t) > record.Reach {
 			continue
@@ -94,5 +95,5 @@ func strainAt(calls []soleCall, t int64) strain {
 			found.end++
 		}
 	}
-	return strain{found.start / count, found.end / count}
+	return lateness{found.start / count, found.end / count}
 }

@@ -18,7 +18,7 @@ func (m *matcher) join(s *slot, c *call) {
 	default:
 		evidence |= ByKey
 	}
-	holder, item := m.place(s, c)
+	holder, item := m.holderOf(s, c)
 	m.adopt(holder, c.Record, item, evidence)
 	m.endCacheBlocks(holder, item, c, m.timesOf(c, s.request))
 }
@@ -51,8 +51,8 @@ func (m *matcher) endCacheBlocks(r *record.Record, under int, c *call, during in
 	}
 }
 
-// place returns the innermost step or block of the request in which the call ran.
-func (m *matcher) place(s *slot, c *call) (holder *record.Record, item int) {
+// holderOf returns the innermost step or block of the request in which the call ran.
+func (m *matcher) holderOf(s *slot, c *call) (holder *record.Record, item int) {
 	holder, item = s.holder, int(s.item)
 	if s.kind != openSlot {
 		return holder, item
@@ -94,7 +94,7 @@ func (m *matcher) noteCandidates(claims []edge) {
 			continue
 		}
 		c := m.offered[claim.call]
-		holder, item := m.place(&m.slots[claim.slot], c)
+		holder, item := m.holderOf(&m.slots[claim.slot], c)
 		if len(m.Candidates(holder)) < nearest {
 			m.addCandidate(holder, Candidate{Call: c.Record, Under: int16(item)})
 		}
