@@ -137,21 +137,15 @@ func (d *Diagnoser) distribute(batch evidence.Batch, add func(*controlPlane, evi
 	}
 }
 
-// byPlane yields each run of items that are of one control plane. It leaves out what an application's own etcd logged,
-// since no apiserver waits for that.
+// byPlane yields each run of items that are of one control plane.
 func byPlane[T any](d *Diagnoser, items []T, processOf func(T) *record.Process) iter.Seq2[*controlPlane, []T] {
 	return func(yield func(*controlPlane, []T) bool) {
 		for len(items) > 0 {
-			first := processOf(items[0])
-			isApplications := first.Part == record.ApplicationStore
-			count := 1
-			for ; count < len(items); count++ {
-				next := processOf(items[count])
-				if next.Cluster != first.Cluster || (next.Part == record.ApplicationStore) != isApplications {
-					break
-				}
+			p, count := d.planeOf(processOf(items[0])), 1
+			for count < len(items) && d.planeOf(processOf(items[count])) == p {
+				count++
 			}
-			if !isApplications && !yield(d.planeOf(first), items[:count]) {
+			if p != nil && !yield(p, items[:count]) {
 				return
 			}
 			items = items[count:]
@@ -159,7 +153,11 @@ func byPlane[T any](d *Diagnoser, items []T, processOf func(T) *record.Process) 
 	}
 }
 
+// planeOf returns nil for an application's own etcd, since no apiserver waits for that.
 func (d *Diagnoser) planeOf(process *record.Process) *controlPlane {
+	if process.Part == record.ApplicationStore {
+		return nil
+	}
 	p := d.byNumber[process.Cluster]
 	if p == nil {
 		p = newControlPlane(d, process)

@@ -20,12 +20,14 @@ const maxLifeLines, maxRecentLines, maxRereadLines = 4096, 128, 1 << 19
 // so the stops are worked out again when such a line comes.
 type history struct {
 	*lifecycle.History
-	// all is what gets reported. recent lacks the lines that can no longer bear on a slice.
-	all, recent stopLines
-	// trimmed is how many lines recent had when it was last trimmed.
-	trimmed int
-	stalls  map[stopKey]StallID
-	// rereadLines counts the lines of every pass over recent so far.
+	// lines are all that are kept, and stops what they show. It is nil until someone asks, and after a new line.
+	lines []*evidence.Fact
+	stops []*lifecycle.Stop
+	// recentLines are those that can still bear on a slice, and recentStops what they show.
+	recentLines []*evidence.Fact
+	recentStops []*lifecycle.Stop
+	stalls      map[stopKey]StallID
+	// rereadLines counts the lines of every pass over recentLines so far.
 	rereadLines int
 	// reported is the time up to which stops have been reported, and settled the time up to which they are final.
 	reported, settled int64
@@ -36,23 +38,16 @@ type history struct {
 	published map[stoppage]int64
 }
 
-// stopLines are lines about starts and stops, and the stops that they show once someone has asked.
-type stopLines struct {
-	lines    []*evidence.Fact
-	stops    []*lifecycle.Stop
-	upToDate bool
-}
-
-func (h *history) stopsOf(l *stopLines) []*lifecycle.Stop {
-	if !l.upToDate {
-		sortByEnd(l.lines)
-		l.stops, l.upToDate = h.Stops(l.lines), true
+func (h *history) allStops() []*lifecycle.Stop {
+	if h.stops == nil {
+		h.stops = append([]*lifecycle.Stop{}, h.Stops(byEnd(h.lines))...)
 	}
-	return l.stops
+	return h.stops
 }
 
-func sortByEnd(lines []*evidence.Fact) {
+func byEnd(lines []*evidence.Fact) []*evidence.Fact {
 	slices.SortStableFunc(lines, func(a, b *evidence.Fact) int { return cmp.Compare(a.End, b.End) })
+	return lines
 }
 
 // A stoppage is the cause and the place of a condition that a stop made.
@@ -72,35 +67,28 @@ func keyOf(stop *lifecycle.Stop) stopKey { return stopKey{stop.First, stop.Event
 
 func (p *controlPlane) extendHistory(facts []*evidence.Fact, around interval.Interval) {
 	h := &p.history
-	if len(h.all.lines) > maxLifeLines || h.rereadLines > maxRereadLines && len(h.recent.lines) > maxRecentLines {
-		sortByEnd(h.all.lines)
-		before, after := h.Cut(h.all.lines, around.Start)
-		h.settled, h.all = around.Start, stopLines{lines: before}
+	hasChanged := len(h.lines) > maxLifeLines || h.rereadLines > maxRereadLines && len(h.recentLines) > maxRecentLines
+	if hasChanged {
+		before, after := h.Cut(byEnd(h.lines), around.Start)
+		h.settled, h.lines, h.stops = around.Start, before, nil
 		h.final = p.takeHistory()
-		h.all, h.recent, h.trimmed = stopLines{lines: after}, stopLines{lines: slices.Clone(after)}, 0
-	}
-	// Trimming costs a pass too, so it waits until the lines have doubled.
-	if len(h.recent.lines) > max(2*h.trimmed, maxRecentLines/4) {
-		h.recent = stopLines{lines: h.Recent(h.recent.lines, around.Start)}
-		h.trimmed = len(h.recent.lines)
+		h.lines, h.recentLines = after, slices.Clone(after)
 	}
 	for _, fact := range facts {
 		if lifecycle.Tells(fact.Kind) {
-			h.all = stopLines{lines: append(h.all.lines, fact)}
-			h.recent = stopLines{lines: append(h.recent.lines, fact)}
+			h.lines, h.recentLines, hasChanged = append(h.lines, fact), append(h.recentLines, fact), true
 		}
 	}
-	if !h.recent.upToDate {
-		h.rereadLines += len(h.recent.lines)
+	if hasChanged {
+		h.stops, h.rereadLines = nil, h.rereadLines+len(h.recentLines)
+		h.recentStops, h.recentLines = h.Recent(byEnd(h.recentLines), around.Start)
 	}
 }
-
-func (h *history) recentStops() []*lifecycle.Stop { return h.stopsOf(&h.recent) }
 
 // stopFacts returns what the stops in a stretch of time say of their processes.
 func (p *controlPlane) stopFacts(around interval.Interval) []*evidence.Fact {
 	var facts []*evidence.Fact
-	for _, stop := range p.history.recentStops() {
+	for _, stop := range p.history.recentStops {
 		if stop.Ending == lifecycle.Uncited || stop.Draining || !stop.Away.Touches(around) {
 			continue
 		}
@@ -145,7 +133,7 @@ func (p *controlPlane) stopFacts(around interval.Interval) []*evidence.Fact {
 // tieStops links each stop that began in a slice to the stall that caused it. Lost leases were placed as waits already,
 // and stallOf has their stalls.
 func (p *controlPlane) tieStops(slice interval.Interval, stallOf map[*evidence.Fact]*openStall) {
-	for _, stop := range p.history.recentStops() {
+	for _, stop := range p.history.recentStops {
 		if !isDueIn(slice, stop.First) || stop.Ending == lifecycle.Uncited {
 			continue
 		}
@@ -167,7 +155,7 @@ func (p *controlPlane) tieStops(slice interval.Interval, stallOf map[*evidence.F
 func (p *controlPlane) takeHistory() []*Event {
 	h := &p.history
 	events := h.final
-	for _, whole := range h.stopsOf(&h.all) {
+	for _, whole := range h.allStops() {
 		stop := whole.Part(h.reported, h.settled)
 		if stop == nil {
 			continue

@@ -47,7 +47,7 @@ func (p *controlPlane) publishSign() {
 	})
 	lostLease := func(s *lifecycle.Stop) bool { return s.Event.Kind == spans.EventLeaderLost }
 	if len(signs) == 0 || len(p.settled.Stalls)+len(p.settled.Conditions) > 0 ||
-		slices.ContainsFunc(p.history.stopsOf(&p.history.all), lostLease) {
+		slices.ContainsFunc(p.history.allStops(), lostLease) {
 		return
 	}
 	sign := slices.MaxFunc(signs, func(a, b *condition) int { return len(a.best.matches) - len(b.best.matches) })

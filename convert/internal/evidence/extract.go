@@ -39,15 +39,17 @@ type extractor struct {
 	waits  slab[Wait]
 	work   slab[Work]
 
-	// ref is the root that is being read, and request the work of its outermost block, or nil.
+	// ref is the root that is being read, shown the record that its wait cites, and request the work of its outermost
+	// block, or nil.
 	ref     Ref
+	shown   *record.Record
 	request *Work
 }
 
 var extractors = sync.Pool{New: func() any { return new(extractor) }}
 
 func (x *extractor) release() {
-	x.charger, x.Batch = charger{}, Batch{}
+	x.charger, x.Batch, x.shown = charger{}, Batch{}, nil
 	extractors.Put(x)
 }
 
@@ -124,7 +126,7 @@ func (x *extractor) addWait(root *record.Record) *Wait {
 	case x.ranOutOfDialTime(root):
 		w.Family, w.Confidence = spans.CauseUnreachable, spans.Likely
 	}
-	w.Citation = x.cite(shown)
+	w.Citation, x.shown = x.cite(shown), shown
 	switch {
 	case shown.Kind == record.SQL:
 		w.Family, w.Confidence = spans.CauseDatastore, spans.Observed

@@ -156,26 +156,34 @@ func (s *Timeframe) judgeRunningMember(x *sample) {
 		return
 	}
 	moments, batched := batches(x.waits)
-	inBatches, usual := 3*batched >= len(x.waits), medianLength(x.waits)
-	locked := count(x.work, func(w *Work) bool { return isSlowCommit(w.Lock, usual) })
-	behind := count(x.work, func(w *Work) bool { return isSlowCommit(w.Applies, usual) })
-	switch {
-	// One late apply also follows a lost packet, since the news of a commit comes in a later one.
-	case inBatches && (locked > 0 || behind > 1):
+	switch inBatches := 3*batched >= len(x.waits); {
+	case inBatches && x.waitedForStore():
 		s.add(x.fact(StoreWaits, storeWait))
 	case inBatches && s.IsSingle():
 		s.add(x.fact(LoneBatches, length))
 	// To the others, a member with a slow disk or too little CPU looks like a slow link.
 	case s.HasPeers() && s.MissingMembers(x.bucket) == 0:
-		s.judgeLinks(x, moments, usual)
+		s.judgeLinks(x, moments)
 	}
+}
+
+// waitedForStore reports whether a member's calls waited long for its own store.
+func (s *sample) waitedForStore() bool {
+	if _, longest := most(s.work, storeWait); longest < slowCommit {
+		return false
+	}
+	usual := medianLength(s.waits)
+	// One late apply also follows a lost packet, since the news of a commit comes in a later one.
+	return slices.ContainsFunc(s.work, func(w *Work) bool { return isSlowCommit(w.Lock, usual) }) ||
+		count(s.work, func(w *Work) bool { return isSlowCommit(w.Applies, usual) }) > 1
 }
 
 // isSlowCommit reports whether a wait for the member's own store is long, also beside the usual length of its calls.
 func isSlowCommit(wait, usual int64) bool { return wait >= max(slowCommit, usual/10) }
 
-// judgeLinks looks for a slow network behind waits that ended at some moments, and mostly had one length.
-func (s *Timeframe) judgeLinks(x *sample, moments int, usual int64) {
+// judgeLinks looks for a slow network behind waits that ended at some number of moments.
+func (s *Timeframe) judgeLinks(x *sample, moments int) {
+	usual := medianLength(x.waits)
 	_, longest := most(x.work, raftWait)
 	switch delay, steady := steadyDelay(x.writes); {
 	case steady:

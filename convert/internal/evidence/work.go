@@ -57,14 +57,13 @@ func (x *extractor) sizeOf(r *record.Record) Size {
 }
 
 // addWork adds the timing of r and of the records below it, and returns the greatest size among them.
-func (x *extractor) addWork(r *record.Record) Size {
+func (x *extractor) addWork(r *record.Record) (size Size) {
 	switch {
 	case r.Kind == record.Block:
 		x.addBlock(r)
 	case r.Kind.IsCall() && r.Kind != record.SQL:
 		return x.addCall(r)
 	}
-	size := x.sizeOf(r)
 	for child := range x.Children(r) {
 		size = size.max(x.addWork(child))
 	}
@@ -73,7 +72,11 @@ func (x *extractor) addWork(r *record.Record) Size {
 
 func (x *extractor) newWork(r *record.Record) *Work {
 	work := x.work.next()
-	work.Citation, work.Failed = x.cite(r), x.Failure(r) != ""
+	if work.Failed = x.Failure(r) != ""; r == x.shown {
+		work.Citation = x.Waits[len(x.Waits)-1].Citation
+	} else {
+		work.Citation = x.cite(r)
+	}
 	x.Work = append(x.Work, work)
 	return work
 }

@@ -30,7 +30,7 @@ var intentWords = [...]string{
 	BeforeKubeadm: "exited while it waited for kubeadm to configure it",
 }
 
-// longestQuote is how many characters of a fatal line a sentence takes.
+// longestQuote is how many bytes of a fatal line a sentence takes.
 const longestQuote = 200
 
 // describe returns the text of a stop's event, as the rest of a sentence whose subject is the process.
@@ -50,7 +50,8 @@ func describe(s *Stop, turns []*outage) string {
 		text += fmt.Sprintf(", %s in %s", times(len(turns)), plain.Duration(time.Duration(lasted)))
 	}
 	if s.Ending == Crashed && s.Intent == Unplanned && s.Fatal.Failure != "" {
-		text += ": " + shorten(s.Fatal.Failure)
+		line, _, _ := strings.Cut(s.Fatal.Failure, "\n")
+		text += ": " + plain.Head(line, longestQuote)
 	}
 	if counted := systemdCount(turns); counted > int64(len(turns)) {
 		text += fmt.Sprintf("; systemd has counted %d restarts", counted)
@@ -105,12 +106,4 @@ func times(n int) string {
 		return "once"
 	}
 	return plain.Count(n, "time")
-}
-
-func shorten(line string) string {
-	line, _, _ = strings.Cut(line, "\n")
-	if characters := []rune(line); len(characters) > longestQuote {
-		return string(characters[:longestQuote]) + "…"
-	}
-	return line
 }

@@ -32,9 +32,9 @@ func (o *outage) losesLease(f *evidence.Fact) bool {
 }
 
 // losses returns one loss for each lease that the program lost in each outage.
-func (t *timeline) losses(outages []*outage) []*loss {
+func (t *timeline) losses() []*loss {
 	var all []*loss
-	for _, o := range outages {
+	for _, o := range t.outages {
 		var lost []*loss
 		for _, f := range o.ends {
 			if !isLeaseEnd(f.Kind) || !o.losesLease(f) {
@@ -71,11 +71,8 @@ func (t *timeline) newLoss(f *evidence.Fact, o *outage) *loss {
 // only hits the deadline, so one just before it with a more specific error is preferred.
 func (t *timeline) lastAttempt(lost *evidence.Fact) *evidence.Fact {
 	deadline, _ := t.model.RenewDeadline(lost.Process(), lost.Subject)
-	after, _ := slices.BinarySearchFunc(t.attempts, lost.End+1, func(f *evidence.Fact, at int64) int {
-		return cmp.Compare(f.End, at)
-	})
 	var last *evidence.Fact
-	for _, f := range slices.Backward(t.attempts[:after]) {
+	for _, f := range slices.Backward(t.attempts[:countUntil(t.attempts, lost.End)]) {
 		age := lost.End - f.End
 		if age > int64(deadline) {
 			break

@@ -129,19 +129,44 @@ func New(model *cluster.Model) *History {
 
 // Stops returns the stops and lost leases that facts show, in order of time. The facts must be in order
 // of time too. Those that [Tells] does not ask for are passed over.
-func (h *History) Stops(facts []*evidence.Fact) []*Stop {
-	dated := sort.Search(len(facts), func(i int) bool { return facts[i].End > 0 })
-	undated, facts := facts[:dated], facts[dated:]
+func (h *History) Stops(facts []*evidence.Fact) []*Stop { return h.stopsIn(h.timelines(facts), facts) }
+
+func (h *History) stopsIn(timelines []*timeline, facts []*evidence.Fact) []*Stop {
 	var stops []*Stop
 	var losses []*loss
-	for _, t := range h.timelines(facts) {
-		outages := t.outages()
-		losses = append(losses, t.losses(outages)...)
-		stops = append(stops, t.stops(outages)...)
+	for _, t := range timelines {
+		losses = append(losses, t.losses()...)
+		for _, turns := range t.loops {
+			stops = append(stops, t.stop(turns))
+		}
 	}
-	stops = slices.Concat(stops, h.undatedKills(undated, stops), lostLeases(losses, facts))
+	undated := countUntil(facts, 0)
+	stops = slices.Concat(stops, h.undatedKills(facts[:undated], stops), lostLeases(losses, facts[undated:]))
 	slices.SortStableFunc(stops, func(a, b *Stop) int { return cmp.Compare(a.First.End, b.First.End) })
 	return stops
+}
+
+// countUntil returns how many facts, which are in order of time, were logged at or before an instant.
+func countUntil(facts []*evidence.Fact, instant int64) int {
+	return sort.Search(len(facts), func(i int) bool { return facts[i].End > instant })
+}
+
+// Recent is [History.Stops] for a caller that moves through time. It also returns, in no order, the facts that are
+// needed to find the stops that reach past an instant. Without the others, only the restarts that a pod counts differ.
+func (h *History) Recent(facts []*evidence.Fact, at int64) (_ []*Stop, needed []*evidence.Fact) {
+	timelines := h.timelines(facts)
+	// A leader's failed attempts come up to a renew deadline before its loss.
+	old := at - longestGrace
+	for _, t := range timelines {
+		needed = append(needed, t.facts[t.resumeIndex(at):]...)
+	}
+	needed = slices.DeleteFunc(needed, func(f *evidence.Fact) bool { return f.End > old })
+	for _, f := range facts {
+		if f.End > old || f.Kind == record.Booted {
+			needed = append(needed, f)
+		}
+	}
+	return h.stopsIn(timelines, facts), needed
 }
 
 // Cut splits facts near an instant, so that the earlier ones can be forgotten. Each program's facts are split where its
@@ -149,9 +174,9 @@ func (h *History) Stops(facts []*evidence.Fact) []*Stop {
 func (h *History) Cut(facts []*evidence.Fact, at int64) (before, after []*evidence.Fact) {
 	isEarlier := map[*evidence.Fact]bool{}
 	for _, t := range h.timelines(facts) {
-		outages, end := t.outages(), len(t.facts)
-		if next := slices.IndexFunc(outages, func(o *outage) bool { return o.first().End >= at }); next >= 0 {
-			end = slices.Index(t.facts, outages[next].first())
+		end := len(t.facts)
+		if next := t.countBefore(at); next < len(t.outages) {
+			end = slices.Index(t.facts, t.outages[next].first())
 		}
 		for _, f := range t.facts[:end] {
 			isEarlier[f] = true
@@ -165,21 +190,6 @@ func (h *History) Cut(facts []*evidence.Fact, at int64) (before, after []*eviden
 		}
 	}
 	return before, after
-}
-
-// Recent returns the facts that [History.Stops] needs to find the stops that reach past an instant, and any that follow.
-// It overwrites the list that it is given. Only the restarts that a pod counts may differ without the other facts.
-func (h *History) Recent(facts []*evidence.Fact, at int64) []*evidence.Fact {
-	isNeeded := map[*evidence.Fact]bool{}
-	for _, t := range h.timelines(facts) {
-		for _, f := range t.facts[t.resumeIndex(at):] {
-			isNeeded[f] = true
-		}
-	}
-	// A leader's failed attempts come up to a renew deadline before its loss.
-	return slices.DeleteFunc(facts, func(f *evidence.Fact) bool {
-		return !isNeeded[f] && f.End < at-longestGrace && f.Kind != record.Booted
-	})
 }
 
 // undatedKills returns the OOM kills among facts with no date, as those of dmesg are. Their events have a zero time.

@@ -18,8 +18,8 @@ type outage struct {
 	isBeforeKubeadm bool
 }
 
-// outages cuts the timeline at each end of a run.
-func (t *timeline) outages() []*outage {
+// findOutages cuts the timeline at each end of a run.
+func (t *timeline) findOutages() []*outage {
 	var all []*outage
 	var run []*evidence.Fact // the starts of the latest run
 	var current *outage      // the outage that is going on, or that the run ended

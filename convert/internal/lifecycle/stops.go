@@ -11,18 +11,9 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// stops returns a stop for each outage that matters to the cluster, or for each loop of them.
-func (t *timeline) stops(outages []*outage) []*Stop {
-	var stops []*Stop
-	for _, turns := range t.loops(outages) {
-		stops = append(stops, t.stop(turns))
-	}
-	return stops
-}
-
-// loops groups the outages that matter. Each group is a crash loop, or else has one outage.
-func (t *timeline) loops(outages []*outage) (groups [][]*outage) {
-	outages = slices.DeleteFunc(slices.Clone(outages), func(o *outage) bool { return !t.matters(o) })
+// findLoops groups the outages that matter to the cluster. Each group is a crash loop, or else has one outage.
+func (t *timeline) findLoops() (groups [][]*outage) {
+	outages := slices.DeleteFunc(slices.Clone(t.outages), func(o *outage) bool { return !t.matters(o) })
 	for len(outages) > 0 {
 		n := 1
 		for n < len(outages) && outages[n].repeats(outages[n-1]) {
@@ -39,15 +30,25 @@ func (t *timeline) loops(outages []*outage) (groups [][]*outage) {
 // resumeIndex returns the index of the first fact that bears on the stops that reach past an instant. That is a few
 // outages before the last stop that began earlier, since they may yet turn out to be one loop with it.
 func (t *timeline) resumeIndex(at int64) int {
-	outages := slices.DeleteFunc(t.outages(), func(o *outage) bool { return o.uncited > 0 || o.first().End >= at })
-	last := len(outages) - 1
-	if groups := t.loops(outages); len(groups) > 0 {
-		last = slices.Index(outages, groups[len(groups)-1][0])
+	last := t.countBefore(at) - 1
+	for _, turns := range slices.Backward(t.loops) {
+		if turns[0].first().End < at {
+			last = slices.Index(t.outages, turns[0])
+			break
+		}
 	}
 	if last < loopLength {
 		return 0
 	}
-	return slices.Index(t.facts, outages[last-loopLength].first())
+	return slices.Index(t.facts, t.outages[last-loopLength].first())
+}
+
+// countBefore returns how many outages come before the first that begins at or after an instant.
+func (t *timeline) countBefore(at int64) int {
+	if next := slices.IndexFunc(t.outages, func(o *outage) bool { return o.first().End >= at }); next >= 0 {
+		return next
+	}
+	return len(t.outages)
 }
 
 // matters reports whether an outage is worth an event. Those of operators and other clients are not, unless they are

@@ -15,13 +15,17 @@ type timeline struct {
 	// attempts are the program's failed attempts on leases, and boots the times at which its node booted.
 	attempts []*evidence.Fact
 	boots    []int64
+	// outages are what the facts tell of, and loops those that matter, grouped by stop.
+	outages []*outage
+	loops   [][]*outage
 }
 
+// timelines returns the timeline of each program. It passes over the facts that have no date.
 func (h *History) timelines(facts []*evidence.Fact) []*timeline {
 	var all []*timeline
-	byProgram := map[program]*timeline{}
+	byProgram, byProcess := map[program]*timeline{}, map[*record.Process]*timeline{}
 	boots := map[string][]int64{}
-	for _, f := range facts {
+	for _, f := range facts[countUntil(facts, 0):] {
 		if f.Kind == record.Booted && f.Process().Node != "" {
 			boots[f.Process().Node] = append(boots[f.Process().Node], f.End)
 		}
@@ -29,11 +33,15 @@ func (h *History) timelines(facts []*evidence.Fact) []*timeline {
 		if !Tells(f.Kind) || f.Kind == record.Booted || isOthersLease {
 			continue
 		}
-		key := programOf(h.ProcessOf(f))
-		t := byProgram[key]
+		process := h.ProcessOf(f)
+		t := byProcess[process]
 		if t == nil {
-			t = &timeline{History: h}
-			all, byProgram[key] = append(all, t), t
+			key := programOf(process)
+			if byProgram[key] == nil {
+				byProgram[key] = &timeline{History: h}
+				all = append(all, byProgram[key])
+			}
+			t, byProcess[process] = byProgram[key], byProgram[key]
 		}
 		if f.Kind == record.LeaseAttemptFailed {
 			t.attempts = append(t.attempts, f)
@@ -45,6 +53,8 @@ func (h *History) timelines(facts []*evidence.Fact) []*timeline {
 	for _, t := range all {
 		t.boots = boots[h.ProcessOf(t.facts[0]).Node]
 		t.order()
+		t.outages = t.findOutages()
+		t.loops = t.findLoops()
 	}
 	return all
 }
@@ -61,7 +71,9 @@ func (t *timeline) order() {
 	// An Event may repeat a start from the pod's status. The status is kept, since it has the restart count.
 	counted := map[int64]bool{}
 	for _, f := range t.facts {
-		counted[f.End] = counted[f.End] || isPodStart(f) && f.Value > 0
+		if isPodStart(f) && f.Value > 0 {
+			counted[f.End] = true
+		}
 	}
 	t.facts = slices.DeleteFunc(t.facts, func(f *evidence.Fact) bool {
 		return isPodStart(f) && f.Value == 0 && counted[f.End]
