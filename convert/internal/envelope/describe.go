@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 )
 
@@ -12,7 +11,7 @@ import (
 func (s *Scanner) describe(o *Object, w wrapping) wrapping {
 	var source Source
 	var stamp logtime.Stamp
-	describeMembers(o, 0, &source, &stamp)
+	s.describeMembers(o, 0, &source, &stamp)
 	if !source.NamesSameWriter(s.described) {
 		source.Label = source.Node + source.Pod + source.Container + source.Program + source.Instance
 		s.described = new(source)
@@ -32,14 +31,17 @@ const (
 	maxDescribingDepth = 3
 	// maxNameValue is the longest value that can be a name or a time.
 	maxNameValue = 256
-	// longestKey is longer than any key that describes a writer or a time.
-	longestKey = 32
+	// maxKeys bounds the cache of keys, since an object may have any.
+	maxKeys = 4096
 )
 
-func describeMembers(o *Object, depth int, source *Source, stamp *logtime.Stamp) {
-	var buf [longestKey]byte
-	for _, member := range o.Members {
-		key, value := asString(plainKey(&buf, member.Key)), member.Value
+func (s *Scanner) describeMembers(o *Object, depth int, source *Source, stamp *logtime.Stamp) {
+	for i := range o.Members {
+		member := &o.Members[i]
+		key, value := s.describingKey(member.Key), member.Value
+		if key == "" {
+			continue
+		}
 		field := sourceField(source, key)
 		// A shipper's host may be its own pod. In the journal, UNIT is what a line of systemd's is about.
 		fillsField := field != nil && (*field == "" || strings.HasSuffix(key, "nodename")) && member.Key != "UNIT"
@@ -47,9 +49,9 @@ func describeMembers(o *Object, depth int, source *Source, stamp *logtime.Stamp)
 		isCut := value.IsString() && !strings.HasSuffix(string(value[1:]), `"`)
 		switch {
 		case isObject && depth < maxDescribingDepth && describingKeys[key]:
-			describeMembers(value.Object(), depth+1, source, stamp)
+			s.describeMembers(value.Object(), depth+1, source, stamp)
 		case value[0] == '[' && key == "attributes" && depth < maxDescribingDepth:
-			describeMembers(fromKeyValues(value), depth+1, source, stamp)
+			s.describeMembers(fromKeyValues(value), depth+1, source, stamp)
 		case isObject && fillsField: // Elastic's schema has "pod":{"name":…}
 			*field = value.Object().Get("name").Text()
 		case isObject, isCut, len(value) > maxNameValue:
@@ -77,26 +79,39 @@ func fromKeyValues(list Value) *Object {
 	list.Elements(func(element Value, _ int) {
 		attribute := element.Object()
 		if text := attribute.Get("value").Object().Get("stringValue"); text.IsString() {
-			o.Members = append(o.Members, Member{Key: attribute.Get("key").Text(), Value: text})
+			o.Add(attribute.Get("key").Text(), text)
 		}
 	})
 	return o
 }
 
-// plainKey drops case and punctuation, in which vendors differ most. It returns nothing for a key that is too long.
-func plainKey(buf *[longestKey]byte, key string) []byte {
-	const lowerCaseBit = 'a' - 'A' // digits have it already
-	plain := buf[:0]
-	for i := range len(key) {
-		if !jsonscan.IsLetterOrDigit(key[i]) {
-			continue
-		}
-		if len(plain) == longestKey {
-			return nil
-		}
-		plain = append(plain, key[i]|lowerCaseBit)
+// describingKey returns the [plainKey] of a key that may describe a line, and "" for any other.
+func (s *Scanner) describingKey(key string) string {
+	plain, known := s.keys[key]
+	if known {
+		return plain
+	}
+	plain = plainKey(key)
+	if sourceField(new(Source), plain) == nil && !describingKeys[plain] && !isTimeKey(plain) && plain != "instance" {
+		plain = ""
+	}
+	if len(s.keys) < maxKeys {
+		s.keys[key] = plain
 	}
 	return plain
+}
+
+// plainKey drops case and punctuation, in which vendors differ most.
+func plainKey(key string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
+			return r
+		case r >= 'A' && r <= 'Z':
+			return r - 'A' + 'a'
+		}
+		return -1
+	}, key)
 }
 
 // describingKeys name the objects in which log stores describe a line's writer.

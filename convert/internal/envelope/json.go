@@ -2,7 +2,7 @@ package envelope
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/jsonscan"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // Logs hold JSON that is cut anywhere and followed by anything. JSON libraries either
@@ -19,7 +20,11 @@ import (
 
 // An Object holds the complete members of a JSON object, which may be cut short.
 type Object struct {
+	// Members may be changed only through the object's methods, which keep its index.
 	Members []Member
+	// first has, for each [slotOf] a key, the number of the first member that may have that key, or 0 if none has.
+	// Each parser asks for several keys that most objects lack.
+	first [keySlots]uint8
 	// Rest is the member in which the object was cut, with what there is of its value.
 	Rest Member
 	Cut  bool
@@ -37,9 +42,19 @@ type Member struct {
 // A Value is the text of a JSON value.
 type Value string
 
+const keySlots = 64
+
+func slotOf(key string) uint {
+	if key == "" {
+		return 0
+	}
+	return (uint(len(key))*5 + uint(key[0])*3 + uint(key[len(key)-1])) % keySlots
+}
+
 // Get returns the value of the first member with this key, or "".
 func (o *Object) Get(key string) Value {
-	for i := range o.Members {
+	// Without a first member, i wraps around to beyond any length.
+	for i := uint(o.first[slotOf(key)]) - 1; i < uint(len(o.Members)); i++ {
 		if o.Members[i].Key == key {
 			return o.Members[i].Value
 		}
@@ -47,52 +62,105 @@ func (o *Object) Get(key string) Value {
 	return ""
 }
 
+// Add appends a member.
+func (o *Object) Add(key string, value Value) { o.addAt(key, value, 0) }
+
+func (o *Object) addAt(key string, value Value, at int) {
+	o.Members = append(o.Members, Member{key, value, at})
+	if first := &o.first[slotOf(key)]; *first == 0 {
+		*first = uint8(min(len(o.Members), math.MaxUint8))
+	}
+}
+
+// Delete drops the members with this key.
+func (o *Object) Delete(key string) {
+	members := o.Members
+	o.Members, o.first = members[:0], [keySlots]uint8{}
+	for _, member := range members {
+		if member.Key != key {
+			o.addAt(member.Key, member.Value, member.at)
+		}
+	}
+}
+
+// Reset empties the object, and keeps its memory.
+func (o *Object) Reset() {
+	members := o.Members[:0]
+	*o = Object{}
+	o.Members = members
+}
+
 // Parse reads the object that text starts with, reusing o's memory. It returns the
 // object's length, or if it is cut, the length of the part that is well formed.
 func (o *Object) Parse(text string) int { return o.parseMembers(text, 1) }
 
 func (o *Object) parseMembers(text string, at int) int {
-	*o = Object{Members: o.Members[:0], Cut: true}
+	o.Reset()
+	o.Cut = true
 	for {
 		whole := at
-		at = jsonscan.SkipSpace(text, at)
-		if at < len(text) && text[at] == '}' {
+		next := byteAt(text, at)
+		if next != '"' {
+			at, next = afterSpace(text, at)
+		}
+		if next == '}' {
 			o.Cut = false
 			return at + 1
 		}
-		if at >= len(text) || text[at] != '"' {
+		if next != '"' {
 			return whole
 		}
-		keyEnd, ok := jsonscan.SkipString(text, at)
-		colon := jsonscan.SkipSpace(text, keyEnd)
-		if !ok || colon >= len(text) || text[colon] != ':' {
+		end, ok := jsonscan.SkipString(text, at)
+		if !ok {
 			return whole
 		}
-		start := jsonscan.SkipSpace(text, colon+1)
-		var end int
-		if start < len(text) && text[start] == '"' { // the commonest value is spared a call
+		key := text[at+1 : end-1]
+		if byteAt(text, end) != ':' {
+			if end, next = afterSpace(text, end); next != ':' {
+				return whole
+			}
+		}
+		start := end + 1
+		if byteAt(text, start) == '"' {
 			end, ok = jsonscan.SkipString(text, start)
 		} else {
+			start = jsonscan.SkipSpace(text, start)
 			end, ok = jsonscan.SkipValue(text, start, 1)
 		}
-		key, value := text[at+1:keyEnd-1], Value(text[start:end])
-		at = jsonscan.SkipSpace(text, end)
-		isFollowed := at < len(text) && (text[at] == ',' || text[at] == '}')
-		// Otherwise a number may have lost digits, and a string may end at the next record's quote.
-		if !ok || !isFollowed && (at < len(text) || strings.IndexByte(`"[{`, text[start]) < 0) {
+		value := Value(text[start:end])
+		at, next = end, byteAt(text, end)
+		if next != ',' {
+			at, next = afterSpace(text, end)
+		}
+		// Without a comma or a brace, a number may have lost digits, and a string may end at the next record's quote.
+		isLast := at == len(text) && ok && strings.IndexByte(`"[{`, text[start]) >= 0
+		if !ok || next != ',' && next != '}' && !isLast {
 			o.Rest = Member{key, value, start}
 			return start
 		}
-		o.Members = append(o.Members, Member{})
-		added := &o.Members[len(o.Members)-1] // filled in place, which is quicker than copying
-		added.Key, added.Value, added.at = key, value, start
-		if !isFollowed {
+		o.addAt(key, value, start)
+		if isLast {
 			return at
 		}
-		if text[at] == ',' {
+		if next == ',' {
 			at++
 		}
 	}
+}
+
+// byteAt returns text[at], or 0 at the end of the text.
+func byteAt(text string, at int) byte {
+	if uint(at) < uint(len(text)) {
+		return text[at]
+	}
+	return 0
+}
+
+// afterSpace returns where the white space at text[at] ends, and the byte there. Logs have none in their JSON, so
+// callers first test for the byte that they expect.
+func afterSpace(text string, at int) (int, byte) {
+	at = jsonscan.SkipSpace(text, at)
+	return at, byteAt(text, at)
 }
 
 // Object reads v as an object. The result has no members if v is something else.
@@ -171,14 +239,15 @@ func asString(text []byte) string { return unsafe.String(unsafe.SliceData(text),
 func appendUnescaped(out []byte, s string) (_ []byte, n int) {
 	for n < len(s) {
 		// A whole word is copied, and what follows a quote or a backslash in it is dropped again.
-		if n+jsonscan.WordLen <= len(s) {
-			word := s[n : n+jsonscan.WordLen]
-			plain := bits.TrailingZeros64(jsonscan.QuotesAndSlashes(word)) / 8
-			out = binary.LittleEndian.AppendUint64(out, binary.LittleEndian.Uint64([]byte(word)))[:len(out)+plain]
-			n += plain
-			if plain == jsonscan.WordLen {
+		if n+substring.WordLen <= len(s) {
+			word := substring.Word(s, n)
+			out, n = binary.LittleEndian.AppendUint64(out, word), n+substring.WordLen
+			special := substring.Matches(word, '"') | substring.Matches(word, '\\')
+			if special == 0 {
 				continue
 			}
+			dropped := substring.WordLen - substring.FirstMatch(special)
+			out, n = out[:len(out)-dropped], n-dropped
 		}
 		switch c := s[n]; {
 		case c == '"':

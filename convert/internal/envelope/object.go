@@ -57,8 +57,8 @@ func (s *Scanner) object(text string, at int, w wrapping) int {
 		return len(text)
 	}
 	if o.Rest.Value != "" && len(text)-end < maxPrefix && strings.Trim(text[end:], ",: \t\r\n") == "" {
-		end = len(text)
-		o.Members, n = append(o.Members, o.Rest), end
+		o.addAt(o.Rest.Key, o.Rest.Value, o.Rest.at)
+		n = len(text)
 	}
 	w.cut = true
 	s.lookInside(text, o, w)

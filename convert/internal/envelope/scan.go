@@ -27,6 +27,8 @@ type Scanner struct {
 	message    Message
 	objects    [MaxWrappers + 1]Object // one for each depth
 	prefixes   map[string]*Source
+	// keys caches [Scanner.describingKey].
+	keys map[string]string
 	// described is the source that a JSON wrapper named last.
 	described *Source
 	scratch   []byte
@@ -76,7 +78,10 @@ var noSource Source
 // NewScanner returns a scanner that looks for cues.
 func NewScanner(cues *Cues, reader Reader) *Scanner {
 	skimmer, _ := reader.(Skimmer)
-	return &Scanner{cues: cues, reader: reader, skimmer: skimmer, described: &noSource, prefixes: map[string]*Source{}}
+	return &Scanner{
+		cues: cues, reader: reader, skimmer: skimmer,
+		prefixes: map[string]*Source{}, keys: map[string]string{}, described: &noSource,
+	}
 }
 
 // Scan reads one chunk, independently of any earlier chunk.
@@ -143,6 +148,7 @@ func (s *Scanner) Rescan(chunk Chunk) {
 	}
 	s.flushPieces()
 	clear(s.prefixes)
+	clear(s.keys)
 	s.lastString.text, s.marked.line, s.described = "", "", &noSource
 }
 

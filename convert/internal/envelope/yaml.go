@@ -8,7 +8,10 @@ const maxScalar = 1 << 20
 // yamlScalar reads a line such as "textPayload: 'text'" or "- 'text'", with the lines that
 // the text is folded over, as gcloud and Ansible print them. n is 0 for any other line.
 func yamlScalar(text string) (scalar string, n int) {
-	indent := len(text) - len(strings.TrimLeft(text, " "))
+	indent := 0
+	for indent < len(text) && text[indent] == ' ' {
+		indent++
+	}
 	open := indent
 	for open < len(text) && open < indent+32 && isWordByte(text[open]) {
 		open++

@@ -3,9 +3,9 @@
 package jsonscan
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strings"
+
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // MaxDepth is the limit on nested objects and arrays.
@@ -23,39 +23,32 @@ const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
 
 // SkipString returns the end of the string that opens at text[at].
 func SkipString(text string, at int) (end int, closed bool) {
-	for at++; at+WordLen <= len(text); {
-		found := QuotesAndSlashes(text[at : at+WordLen])
-		if found == 0 {
-			at += WordLen
+	end = at + 1
+	for last := len(text) - substring.WordLen; end <= last; {
+		quotes := substring.Matches(substring.Word(text, end), '"')
+		if quotes == 0 {
+			end += substring.WordLen
 			continue
 		}
-		at += bits.TrailingZeros64(found) / 8
-		if text[at] == '"' {
-			return at + 1, true
+		end += substring.FirstMatch(quotes) + 1
+		if !isEscaped(text, end-1) {
+			return end, true
 		}
-		at += len(`\"`)
 	}
-	for ; at < len(text); at++ {
-		switch text[at] {
-		case '"':
-			return at + 1, true
-		case '\\':
-			at++
+	for ; end < len(text); end++ {
+		if text[end] == '"' && !isEscaped(text, end) {
+			return end + 1, true
 		}
 	}
 	return len(text), false
 }
 
-// WordLen is how many bytes are tested at a time. Most strings are too short to pay for a call to the vector search.
-const WordLen = 8
-
-// QuotesAndSlashes is 0 if the first [WordLen] bytes of text have no quote or backslash. Otherwise its lowest set bit
-// lies in the byte that matches the first of them.
-func QuotesAndSlashes(text string) uint64 {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	word := binary.LittleEndian.Uint64([]byte(text))
-	// A byte that matches becomes zero, and then borrows from its high bit.
-	return (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) &^ word & highs
+// isEscaped reports whether an odd number of backslashes stands before a byte inside a string.
+func isEscaped(text string, at int) (escaped bool) {
+	for ; text[at-1] == '\\'; at-- {
+		escaped = !escaped
+	}
+	return escaped
 }
 
 // SkipValue returns the end of the value at text[at], or of its well-formed part.

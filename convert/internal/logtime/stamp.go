@@ -135,12 +135,14 @@ func Clock(s string) (nanos int64, n int) {
 // Fraction reads the digits that s starts with as those after a point. It returns billionths, and how many it read.
 func Fraction(s string) (billionths int64, n int) {
 	const places = 9
-	for ; n < len(s) && IsDigit(s[n]); n++ {
-		if n < places {
-			billionths = billionths*10 + int64(s[n]-'0')
-		}
+	for head := s[:min(len(s), places)]; n < len(head) && IsDigit(head[n]); n++ {
+		billionths = billionths*10 + int64(head[n]-'0')
 	}
-	return billionths * placeValues[min(n, places)], n
+	billionths *= placeValues[n]
+	for n < len(s) && IsDigit(s[n]) {
+		n++
+	}
+	return billionths, n
 }
 
 var placeValues = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
@@ -181,9 +183,11 @@ func epoch(s string) Stamp {
 	if err == nil && whole > 1e17 && Plausible(whole) {
 		return Stamp{Nanos: whole, Quality: Instant}
 	}
-	value, err := strconv.ParseFloat(s, 64)
+	value := float64(whole)
 	if err != nil {
-		return Stamp{}
+		if value, err = strconv.ParseFloat(s, 64); err != nil {
+			return Stamp{}
+		}
 	}
 	for _, perMicro := range [...]float64{1e6, 1e3, 1, 1e-3} {
 		// From 2001 to 2100. A float holds such a time to the microsecond, and no better.

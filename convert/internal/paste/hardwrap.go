@@ -1,7 +1,6 @@
 package paste
 
 import (
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -105,11 +104,11 @@ func wrapWidth(text string) (int, lineStarts) {
 
 // lineWidth counts a line's characters. It is exact only up to maxWrap.
 func lineWidth(line string) int {
-	const wordLen, highBits = 8, 0x8080808080808080
+	const highBits = 0x8080808080808080
 	line = line[:min(len(line), utf8.UTFMax*maxWrap)]
 	ascii := 0
-	for ascii+wordLen <= len(line) && binary.LittleEndian.Uint64([]byte(line[ascii:ascii+wordLen]))&highBits == 0 {
-		ascii += wordLen
+	for ascii+substring.WordLen <= len(line) && substring.Word(line, ascii)&highBits == 0 {
+		ascii += substring.WordLen
 	}
 	return ascii + utf8.RuneCountInString(line[ascii:])
 }

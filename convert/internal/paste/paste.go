@@ -177,11 +177,7 @@ func RestoreCharacters(text string) string {
 	if substring.IndexBy(text, noBreakSpace, 1) >= 0 {
 		text = strings.ReplaceAll(text, noBreakSpace, " ") // a web page's indentation
 	}
-	for _, edge := range [...]string{"|", "│"} { // of a table's row or a terminal's pane
-		if strings.HasPrefix(text, edge) && strings.HasSuffix(text, " "+edge) {
-			text = strings.TrimRight(strings.TrimSuffix(text, edge), " ")
-		}
-	}
+	text = withoutLastEdge(withoutLastEdge(text, "|"), frameEdge)
 	if strings.IndexByte(text, '\xe2') >= 0 { // the first byte of curly quotes and dashes
 		text = strings.Replace(text, `—"`, `---"`, 1)
 		if strings.IndexByte(text, '"') < 0 {
@@ -196,6 +192,14 @@ func RestoreCharacters(text string) string {
 		return fromPython(text)
 	}
 	return text
+}
+
+// withoutLastEdge takes the right edge off a row of a table, or of a terminal's pane.
+func withoutLastEdge(row, edge string) string {
+	if row == "" || row[0] != edge[0] || !strings.HasPrefix(row, edge) || !strings.HasSuffix(row, " "+edge) {
+		return row
+	}
+	return strings.TrimRight(strings.TrimSuffix(row, edge), " ")
 }
 
 // unquote takes "> " off the lines of a reply that quotes indented JSON. One-line records need no such help, since the

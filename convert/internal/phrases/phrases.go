@@ -4,6 +4,8 @@ package phrases
 
 import (
 	"math/bits"
+
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 const (
@@ -39,11 +41,13 @@ func New(phrases ...string) *List {
 }
 
 func key(text string) uint32 {
-	return keyOf(uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]))
+	_ = text[2]
+	start := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16
+	return keyOf(uint64(start))
 }
 
-// keyOf hashes the three bytes that were shifted into a word last.
-func keyOf(word uint32) uint32 { return word << 8 * 0x9E3779B1 >> (32 - keyBits) }
+// keyOf hashes the first bytes of a word.
+func keyOf(word uint64) uint32 { return uint32(word) * (0x9E3779B1 << 8 % (1 << 32)) >> (32 - keyBits) }
 
 // A Set is indexes into a list.
 type Set [Max / 64]uint64
@@ -53,16 +57,25 @@ func (s *Set) Has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
 
 // Find adds the phrases that text holds to a set.
 func (l *List) Find(text string, found *Set) {
-	var word uint32
-	for end := range len(text) {
-		word = word<<8 | uint32(text[end])
-		for number := l.first[keyOf(word)]; number != 0 && end >= keyLen-1; number = l.next[number-1] {
-			i, rest := number-1, text[end-(keyLen-1):]
-			phrase := l.phrases[i]
-			// The last byte rules out most phrases without a call.
-			if last := len(phrase) - 1; last < len(rest) && rest[last] == phrase[last] && rest[:last+1] == phrase {
-				found[i/64] |= 1 << (i % 64)
-			}
+	at := 0
+	for ; at+substring.WordLen <= len(text); at++ {
+		if first := l.first[keyOf(substring.Word(text, at))]; first != 0 {
+			l.findAtStart(text[at:], first, found)
+		}
+	}
+	for ; at+keyLen <= len(text); at++ {
+		l.findAtStart(text[at:], l.first[key(text[at:])], found)
+	}
+}
+
+// findAtStart adds the phrases that text starts with, of those with one key.
+func (l *List) findAtStart(text string, first uint16, found *Set) {
+	for number := first; number != 0; number = l.next[number-1] {
+		i := number - 1
+		phrase := l.phrases[i]
+		// The last byte rules out most phrases without a call.
+		if last := len(phrase) - 1; last < len(text) && text[last] == phrase[last] && text[:last+1] == phrase {
+			found[i/64] |= 1 << (i % 64)
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package record
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 	"unsafe"
 
 	"github.com/retrospan/retrospan/convert/internal/secret"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 	"github.com/retrospan/retrospan/internal/plain"
 )
 
@@ -74,11 +74,11 @@ func (a *Appender) Keep(text string) Text {
 // keep stores what scrub leaves of text. Most texts were kept a moment ago, and so are known to hold no secret.
 func (a *Appender) keep(text string, hash uint64, scrub func(string) string) Text {
 	recent := &a.recent[hash>>(64-recentBits)]
-	if a.table.Text(*recent) == text {
+	kept := a.table.Text(*recent)
+	if kept == text {
 		return *recent
 	}
-	safe := scrub(text)
-	if a.table.Text(*recent) != safe {
+	if safe := scrub(text); safe != kept {
 		*recent = a.table.addText(safe)
 	}
 	return *recent
@@ -87,7 +87,7 @@ func (a *Appender) keep(text string, hash uint64, scrub func(string) string) Tex
 // hashOfEnds hashes the parts in which names and keys mostly differ. It is several times as quick as a hash of all
 // their bytes, and a collision costs only another copy.
 func hashOfEnds(text string) uint64 {
-	const odd, wordLen = 0x9E3779B97F4A7C15, 8
+	const odd, wordLen = 0x9E3779B97F4A7C15, substring.WordLen
 	sum := uint64(len(text))
 	if len(text) < wordLen {
 		for i := range len(text) {
@@ -96,10 +96,9 @@ func hashOfEnds(text string) uint64 {
 		return sum * odd
 	}
 	last := len(text) - wordLen
-	for _, at := range [...]int{last / 2, max(last-wordLen, 0), last} {
-		sum = (sum ^ sum>>32 ^ binary.LittleEndian.Uint64([]byte(text[at:at+wordLen]))) * odd
-	}
-	return sum
+	sum = (sum ^ substring.Word(text, last/2)) * odd
+	sum = (sum ^ sum>>32 ^ substring.Word(text, max(last-wordLen, 0))) * odd
+	return (sum ^ sum>>32 ^ substring.Word(text, last)) * odd
 }
 
 // scrubbed cuts the text only after its secrets are out, since half a secret is harder to recognise.

@@ -3,8 +3,6 @@
 package substring
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strings"
 )
 
@@ -52,22 +50,4 @@ func CutByte(text string, separator byte) (before, after string, found bool) {
 		return text, "", false
 	}
 	return text[:at], text[at+1:], true
-}
-
-// NearByte returns the index of the first c in text, or len(text). It is for a byte that lies too near to pay for
-// a call to the vector search, and tests eight bytes at a time.
-func NearByte(text string, c byte) int {
-	const wordLen, ones, highs = 8, 0x0101010101010101, 0x8080808080808080
-	at := 0
-	for ; at+wordLen <= len(text); at += wordLen {
-		// A byte that matches becomes zero, and then borrows from its high bit.
-		word := binary.LittleEndian.Uint64([]byte(text[at:at+wordLen])) ^ ones*uint64(c)
-		if matches := (word - ones) &^ word & highs; matches != 0 {
-			return at + bits.TrailingZeros64(matches)/8
-		}
-	}
-	for at < len(text) && text[at] != c {
-		at++
-	}
-	return at
 }

@@ -9,6 +9,8 @@ func FuzzSearchesAgreeWithTheLibrary(f *testing.F) {
 	f.Add("a stderr stdout", " std", uint8(3))
 	f.Add("aaab", "aab", uint8(2))
 	f.Add("1ms (2ms (", "ms (", uint8(0))
+	f.Add("0123456789:", ":", uint8(0))
+	f.Add("0123456789abcdefg", ":", uint8(0))
 	f.Add("[", "Trace[", uint8(5))
 	f.Fuzz(func(t *testing.T, text, needle string, rare uint8) {
 		if needle == "" {

@@ -3,10 +3,9 @@ package traffic
 import (
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/substring"
 	"github.com/retrospan/retrospan/internal/interval"
 )
 
@@ -155,4 +154,17 @@ func (c *Counter) Take() []*Table {
 }
 
 // hash is the same in every run, as the counts must be. hash/maphash would be seeded anew.
-func hash(text string) uint64 { return xxhash.Sum64String(text) }
+func hash(text string) uint64 {
+	const odd = 0x9E3779B97F4A7C15
+	sum, last := uint64(len(text)), len(text)-substring.WordLen
+	if last < 0 {
+		for i := range len(text) {
+			sum = sum<<8 | uint64(text[i])
+		}
+		return sum * odd
+	}
+	for at := 0; at < last; at += substring.WordLen {
+		sum = (sum ^ sum>>32 ^ substring.Word(text, at)) * odd
+	}
+	return (sum ^ sum>>32 ^ substring.Word(text, last)) * odd
+}

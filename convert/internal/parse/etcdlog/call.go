@@ -161,30 +161,31 @@ func (p *Parser) proseApply(m *envelope.Message) int {
 	if name != "header" && name != "ID" && !readOnly {
 		return 0
 	}
-	members := append(p.object.Members[:0], envelope.Member{Key: "request", Value: quoted()})
+	fields := &p.object
+	fields.Reset()
+	fields.Add("request", quoted())
 	if readOnly {
-		members = append(members, envelope.Member{Key: "prefix", Value: "read-only"})
+		fields.Add("prefix", "read-only")
 	}
 	const resultLabel, tookLabel = ` with result "`, " took too long ("
 	if strings.HasPrefix(m.Text[at:], resultLabel) {
 		at += len(resultLabel) - 1
-		result := envelope.Member{Key: "response", Value: quoted()}
-		failure, failed := strings.CutPrefix(result.Value.Text(), "error:")
-		if failed {
-			result = envelope.Member{Key: "error", Value: envelope.Value(strconv.Quote(failure))}
+		result := quoted()
+		if failure, failed := strings.CutPrefix(result.Text(), "error:"); failed {
+			fields.Add("error", envelope.Value(strconv.Quote(failure)))
+		} else {
+			fields.Add("response", result)
 		}
-		members = append(members, result)
 	}
 	rest, timed := strings.CutPrefix(m.Text[at:], tookLabel)
 	if timed {
 		took, _, closed := strings.Cut(rest[:min(len(rest), 40)], ")")
 		if closed {
-			members = append(members, envelope.Member{Key: "took", Value: envelope.Value(took)})
+			fields.Add("took", envelope.Value(took))
 			at += len(tookLabel) + len(took) + len(")")
 		}
 	}
-	p.object = envelope.Object{Members: members}
-	p.apply(p.newEntry(m, &p.object, m.Text[1:at]))
+	p.apply(p.newEntry(m, fields, m.Text[1:at]))
 	return at
 }
 

@@ -112,7 +112,9 @@ func (p *Parser) seeMemberID(e *entry) {
 // namesEtcd reports whether the line's logger or caller is one of etcd's.
 func (e *entry) namesEtcd() bool {
 	caller, head := e.Get("caller"), e.Head()
-	return slices.ContainsFunc(callers, func(name string) bool {
-		return strings.Contains(caller, name) || strings.Contains(head, name)
-	})
+	return holdsAny(caller, callers) || holdsAny(head, callers)
+}
+
+func holdsAny(text string, parts []string) bool {
+	return text != "" && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -65,7 +65,6 @@ type entry struct{ wording.Entry }
 
 // Object parses a JSON record, and reports whether it is one of etcd's.
 func (p *Parser) Object(m *envelope.Message) bool {
-	e := p.newEntry(m, &m.Object, m.Text)
 	// Log stores rename the key when they parse a record.
 	msg := m.Object.Get("msg")
 	if msg == "" {
@@ -77,6 +76,7 @@ func (p *Parser) Object(m *envelope.Message) bool {
 	if len(msg) > longestMessage {
 		return false
 	}
+	e := p.newEntry(m, &m.Object, m.Text)
 	e.Msg = msg.Text()
 	if mayHoldRecord(e.Msg) && !strings.HasPrefix(e.Msg, "published") {
 		return false

@@ -10,7 +10,7 @@ import (
 // returns the record's length. Anything else is all message.
 func (p *Parser) splitText(e *entry) int {
 	text := e.Text
-	p.object = envelope.Object{Members: p.object.Members[:0]}
+	p.object.Reset()
 	if strings.HasPrefix(text, "trace_id=") {
 		e.Msg = "trace"
 		return p.bracketedFields(text, 0)
@@ -49,8 +49,7 @@ func (p *Parser) bracketedFields(text string, at int) int {
 		if strings.HasPrefix(value, `"[`) {
 			value = envelope.Value(value).Text() // an array, printed as JSON and then quoted
 		}
-		member := envelope.Member{Key: envelope.Value(key).Text(), Value: envelope.Value(value)}
-		p.object.Members = append(p.object.Members, member)
+		p.object.Add(envelope.Value(key).Text(), envelope.Value(value))
 		at += keyLength + valueLength
 		// A bracket with a year in it starts the next record.
 		if !strings.HasPrefix(text[at:], " [") || strings.HasPrefix(text[at:], " [2") {

@@ -23,11 +23,14 @@ type Parser struct {
 	out     *parse.Output
 	history map[*record.Source]*history
 	repeats parse.Repeats
+	matches wording.Matches
 	opened  opening
 }
 
 // New returns a parser that adds to out.
-func New(out *parse.Output) *Parser { return &Parser{out: out, history: map[*record.Source]*history{}} }
+func New(out *parse.Output) *Parser {
+	return &Parser{out: out, history: map[*record.Source]*history{}, matches: wording.Matches{}}
+}
 
 // Cues returns what marks the lines that the parser reads.
 func (*Parser) Cues() []envelope.Cue {
@@ -57,6 +60,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 
 // read adds the event that a message shows, if any, and reports whether it has one of the wordings.
 func (p *Parser) read(m *message) bool {
+	m.Matches = p.matches
 	row := wordings.Match(m)
 	if row == nil {
 		return false

@@ -36,7 +36,7 @@ func readPairs(fields *envelope.Object, text string) int {
 		if !found || n == 0 || strings.ContainsAny(key, ` "`) {
 			break
 		}
-		fields.Members = append(fields.Members, envelope.Member{Key: key, Value: envelope.Value(after[:n])})
+		fields.Add(key, envelope.Value(after[:n]))
 		rest = after[n:]
 	}
 	return len(text) - len(rest)
@@ -75,9 +75,7 @@ func readSentence(fields *envelope.Object, text string) int {
 	if parts == nil {
 		return 0
 	}
-	add := func(key, value string) {
-		fields.Members = append(fields.Members, envelope.Member{Key: key, Value: envelope.Value(value)})
-	}
+	add := func(key, value string) { fields.Add(key, envelope.Value(value)) }
 	add("verb", parts[1])
 	add("URI", parts[2])
 	add("latency", parts[3])

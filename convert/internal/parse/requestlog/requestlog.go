@@ -63,7 +63,7 @@ func (p *Parser) Object(m *envelope.Message) bool {
 
 // Text parses the line that m.Text starts with, and returns its length, or 0.
 func (p *Parser) Text(m *envelope.Message) int {
-	p.fields.Members = p.fields.Members[:0]
+	p.fields.Reset()
 	var n int
 	if strings.HasPrefix(m.Text, message+`verb="`) || m.Klog && strings.HasPrefix(m.Text, `verb="`) {
 		n = readPairs(&p.fields, m.Text)

@@ -1,7 +1,6 @@
 package wording
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/envelope"
@@ -80,7 +79,7 @@ func readFields(e *Entry, text string) {
 		end := valueEnd(rest)
 		// A value with no quotes may hold spaces, so the key is only the last word.
 		key = strings.Trim(key[strings.LastIndexByte(key, ' ')+1:], `"`)
-		e.Fields.Members = append(e.Fields.Members, envelope.Member{Key: key, Value: envelope.Value(rest[:end])})
+		e.Fields.Add(key, envelope.Value(rest[:end]))
 		text = rest[end:]
 	}
 }
@@ -112,5 +111,5 @@ func dropTransaction(e *Entry) {
 	}
 	e.Msg = words + ": " + strings.TrimLeft(failure, " :")
 	e.SafeText = e.Msg
-	e.Fields.Members = slices.DeleteFunc(e.Fields.Members, func(m envelope.Member) bool { return m.Key == "msg" })
+	e.Fields.Delete("msg")
 }

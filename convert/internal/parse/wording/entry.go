@@ -26,6 +26,9 @@ type Entry struct {
 	// SafeText stands for Raw where that holds a token or a stored value.
 	SafeText string
 
+	// Matches, if set, spares a pattern the text that it was last tried on.
+	Matches Matches
+
 	// read are the fields that were read from the message itself, and matched is set if a row's pattern did that.
 	read    []field
 	matched bool
@@ -129,9 +132,31 @@ func startsWithFold(text, words string) bool {
 
 // readGroups gives the entry a field for each named group of the pattern, and reports whether that matches.
 func (e *Entry) readGroups(pattern *regexp.Regexp, text string) bool {
-	match := pattern.FindStringSubmatch(text)
-	for i := range match {
-		e.Set(strings.ReplaceAll(pattern.SubexpNames()[i], "_", "-"), match[i])
+	groups := e.Matches.find(pattern, text)
+	for i, group := range groups {
+		if name := pattern.SubexpNames()[i]; name != "" {
+			e.Set(strings.ReplaceAll(name, "_", "-"), group)
+		}
 	}
-	return match != nil
+	return groups != nil
+}
+
+// Matches has the last match of each pattern, since a program in trouble logs one error over and over. It keeps the
+// texts, so it must not outlive its chunk.
+type Matches map[*regexp.Regexp]match
+
+type match struct {
+	text   string
+	groups []string
+}
+
+func (m Matches) find(pattern *regexp.Regexp, text string) (groups []string) {
+	if last, tried := m[pattern]; tried && last.text == text {
+		return last.groups
+	}
+	groups = pattern.FindStringSubmatch(text)
+	if m != nil {
+		m[pattern] = match{text, groups}
+	}
+	return groups
 }
