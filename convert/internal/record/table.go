@@ -65,7 +65,10 @@ func newTable(sources *sourceList, expected Size) *Table {
 }
 
 // empty drops all that the table holds, and keeps its memory.
-func (t *Table) empty() { t.Records, t.Events, t.texts, t.items = nil, nil, t.texts[:1], t.items[:1] }
+func (t *Table) empty() {
+	t.Records, t.Events, t.texts, t.items = nil, nil, t.texts[:1], t.items[:1]
+	t.id = t.sources.newTableID()
+}
 
 // NewSource adds a source. It is safe for concurrent use.
 func (t *Table) NewSource(file string) *Source {
