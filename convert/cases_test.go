@@ -168,6 +168,6 @@ func FuzzRead(f *testing.F) {
 		if a := result.Account; got < a.Traces || got > a.Traces+a.Damaged {
 			t.Errorf("%d trace spans, but the account has %d and %d damaged", got, a.Traces, a.Damaged)
 		}
-		result.StepTimes()
+		result.Totals()
 	})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
 )
 
 func TestAPIServersOwnUseOfStorageIsReadsAndUpdates(t *testing.T) {
@@ -16,11 +16,11 @@ Trace[1]: [900ms] [900ms] END
 Trace[2]: "List(recursive=true) etcd3" audit-id:,key:/masterleases/ (01-Mar-2026 10:00:05.000) (total time: 700ms):
 Trace[2]: [700ms] [700ms] END
 `)
-	want := []convert.ClientLoad{
+	want := []spans.ClientLoad{
 		{Name: "kube-apiserver", Verb: "update", Resource: "masterleases", Requests: 1, Time: 900 * time.Millisecond},
 		{Name: "kube-apiserver", Verb: "read", Resource: "masterleases", Requests: 1, Time: 700 * time.Millisecond},
 	}
-	if diff := cmp.Diff(want, result.Clients()); diff != "" {
+	if diff := cmp.Diff(want, result.Totals().Clients); diff != "" {
 		t.Error(diff)
 	}
 }

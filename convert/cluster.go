@@ -22,9 +22,10 @@ type Cluster struct {
 type ClusterProcess struct {
 	*spans.Process
 	// First and Last are the times of its first and last log line. They are zero if the bundle has no dated line of it.
-	First, Last time.Time
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
 	// Restarts is nil if neither its logs nor its pod show how often it restarted.
-	Restarts *int
+	Restarts *int `json:"restarts" jsonschema:"nullable"`
 }
 
 func (o *Options) forCluster() cluster.Options {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // servedRequests is enough to fill several chunks. One ends each second, and every thousandth is slow.
@@ -61,10 +62,10 @@ func TestEveryRequestCountsOnce(t *testing.T) {
 	for _, line := range requestLog {
 		journal = append(journal, "Mar 01 10:00:00 cp-a k3s[712]: "+line)
 	}
-	want := []convert.ClientLoad{{
+	want := []spans.ClientLoad{{
 		Name: "dashboard", Verb: "list", Resource: "pods", Requests: servedRequests, Failed: 5,
-		Time: 4995*4*time.Millisecond + 5*800*time.Millisecond, Rate: 5000.0 / 4999,
-		Median: 4 * time.Millisecond, P99: 4 * time.Millisecond, Complete: true,
+		Time: 4995*4*time.Millisecond + 5*800*time.Millisecond, Complete: true,
+		Rates: &spans.Rates{Rate: 5000.0 / 4999, Median: 4 * time.Millisecond, P99: 4 * time.Millisecond},
 	}}
 	near := cmp.Comparer(func(a, b time.Duration) bool { return (a - b).Abs() < 130*time.Microsecond })
 	for name, files := range map[string]map[string][]string{
@@ -76,7 +77,7 @@ func TestEveryRequestCountsOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := mustRead(t, convert.Options{CountRequests: true, Year: 2026}, bundleOf(t, files))
-			if diff := cmp.Diff(want, result.Clients(), near); diff != "" {
+			if diff := cmp.Diff(want, result.Totals().Clients, near); diff != "" {
 				t.Error(diff)
 			}
 			throttled := 0
@@ -108,7 +109,7 @@ func TestCountsFollowTheFilter(t *testing.T) {
 		{convert.Filter{MinDuration: time.Millisecond}, 5, false},
 	} {
 		options := convert.Options{CountRequests: true, Year: 2026, Timezone: kathmandu, Filter: c.filter}
-		got := append(mustRead(t, options, dir).Clients(), convert.ClientLoad{})[0]
+		got := append(mustRead(t, options, dir).Totals().Clients, spans.ClientLoad{})[0]
 		if got.Requests != c.requests || got.Complete != c.complete {
 			t.Errorf("%+v: got %+v, want %d requests", c.filter, got, c.requests)
 		}
@@ -118,7 +119,7 @@ func TestCountsFollowTheFilter(t *testing.T) {
 func TestAuditLogOfSlowRequestsIsNotComplete(t *testing.T) {
 	_, auditLog := served(time.UTC)
 	dir := bundleOf(t, map[string][]string{"a.log": {auditLog[2*500+1], auditLog[2*1500+1]}})
-	got := mustRead(t, convert.Options{CountRequests: true}, dir).Clients()
+	got := mustRead(t, convert.Options{CountRequests: true}, dir).Totals().Clients
 	if len(got) != 1 || got[0].Requests != 2 || got[0].Complete {
 		t.Errorf("got %+v, want two slow requests", got)
 	}
@@ -127,9 +128,9 @@ func TestAuditLogOfSlowRequestsIsNotComplete(t *testing.T) {
 func TestCountsAreTheSameOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const recording = "../testdata/bundles/b-ha-1.34"
-	want := mustRead(t, convert.Options{CountRequests: true}, recording).Clients()
+	want := mustRead(t, convert.Options{CountRequests: true}, recording).Totals().Clients
 	runtime.GOMAXPROCS(8)
-	if diff := cmp.Diff(want, mustRead(t, convert.Options{CountRequests: true}, recording).Clients()); diff != "" {
+	if diff := cmp.Diff(want, mustRead(t, convert.Options{CountRequests: true}, recording).Totals().Clients); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -146,7 +147,7 @@ func TestOnlyDirectClientsOfEtcdAreListed(t *testing.T) {
 			`"time spent":"1s","remote":%q,"response type":"/etcdserverpb.KV/%s","request content":%q}`+"\n",
 			2*i, call.remote, call.method, call.content)
 	}
-	got := readText(t, log.String()).Clients()
+	got := readText(t, log.String()).Totals().Clients
 	if len(got) != 1 || got[0].Name != "192.0.2.9" {
 		t.Errorf("got %+v, want the one caller that is no apiserver", got)
 	}

@@ -53,7 +53,7 @@ func TestOverlappingStepsCountOnce(t *testing.T) {
 	for i := range 250 {
 		log.WriteString(read(i, "/a", "", float64(i), 900))
 	}
-	step := readText(t, log.String()).StepTimes()[0]
+	step := readText(t, log.String()).Totals().Steps[0]
 	if step.Count != 250 || step.Wall.Round(time.Millisecond) != 1149*time.Millisecond {
 		t.Errorf("got %+v", step)
 	}

@@ -47,7 +47,7 @@ func TestFailingDiskReachesTheCallersGoroutine(t *testing.T) {
 	result.BreakDisk()
 	for name, use := range map[string]func(){
 		"writing": func() { _, _ = otlp.Write(t.Context(), io.Discard, result.LendTraces()) },
-		"steps":   func() { result.StepTimes() },
+		"steps":   func() { result.Totals() },
 		"a stall": func() { result.StallAt(0) },
 	} {
 		err := abort.Catch(func() error {

@@ -16,7 +16,7 @@ func TestClientsAndObjectsKeepTheSameBuiltOrNot(t *testing.T) {
 	paths := []string{bundle + "logs", bundle + "audit"}
 	whole := mustRead(t, convert.Options{}, paths...)
 	all := slices.Collect(whole.Traces())
-	clients := whole.Clients()
+	clients := whole.Totals().Clients
 	for name, filter := range map[string]convert.Filter{
 		"the busiest client": {Clients: []string{clients[0].Name}},
 		"etcd's client":      {Clients: []string{"kube-apiserver"}},

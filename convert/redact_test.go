@@ -55,11 +55,13 @@ func diagnosisOf(result *convert.Result, pseudonyms *convert.Pseudonyms) (facts 
 		add("  in", event.Process, event.File, event.Line)
 	}
 	var clients []string
-	for _, load := range result.Clients() {
-		clients = append(clients, fmt.Sprint(load))
+	for _, load := range result.Totals().Clients {
+		rates := load.Rates
+		load.Rates = nil
+		clients = append(clients, fmt.Sprint(load, rates))
 	}
 	facts = append(facts, revealed(clients)...)
-	for info := range result.TraceInfos() {
+	for _, info := range slices.AppendSeq(slices.Collect(result.TraceInfos()), result.Findings()) {
 		add("trace", info.Start, info.End, info.Cause, info.Stall, info.Failed)
 		add("  of", info.Client, info.Object)
 	}
@@ -126,7 +128,7 @@ func TestCountingChangesNoPseudonym(t *testing.T) {
 		return result
 	}
 	counted := read(true)
-	if clients := counted.Clients(); len(clients) != 2 || clients[1].Name != "client-2" {
+	if clients := counted.Totals().Clients; len(clients) != 2 || clients[1].Name != "client-2" {
 		t.Errorf("the clients are %v", clients)
 	}
 	if counted.Trace(0).ID != read(false).Trace(0).ID {

@@ -60,9 +60,9 @@ func (r *Result) BriefStallAt(index int) Stall {
 	return stall
 }
 
-// StallNumber is the number by which people name the stall of a [Stall.Trace]. The longest is 1.
+// StallNumber is the number by which people name one of [Result.Stalls]. The longest is 1.
 // It is the same with and without [Filter.Clients] and [Filter.Objects].
-func (r *Result) StallNumber(trace Ref) int { return int(trace-r.firstStall()) + 1 }
+func (r *Result) StallNumber(index int) int { return int(r.listed[index].trace-r.firstStall()) + 1 }
 
 func (r *Result) packedStall(trace Ref) *diagnose.PackedStall { return r.stalls[trace-r.firstStall()] }
 

@@ -44,18 +44,6 @@ func (r *Result) sumOf(stored *windows.Stored, forest *join.Forest) *totals.Sum 
 	return totals.OfWindow(forest, stored.Starts.Start, stored.KeptOf(forest), r.counted)
 }
 
-// Clients is Totals().Clients.
-func (r *Result) Clients() []ClientLoad { return r.Totals().Clients }
-
-// StepTimes is Totals().Steps.
-func (r *Result) StepTimes() []StepTime { return r.Totals().Steps }
-
-// The rows of the totals.
-type (
-	ClientLoad = spans.ClientLoad
-	StepTime   = spans.StepTime
-)
-
 // countWindow returns the period in which fast requests are counted, or nil if the filter rules out counting them. They
 // are counted as they are read, without their object or exact length, so those filters cannot apply. Nor can a period
 // that is known only after reading.

@@ -17,29 +17,28 @@ import (
 
 // A TraceInfo describes a trace without the cost of building it.
 type TraceInfo struct {
-	Ref        Ref
-	Name       string     // of the root span
-	Kind       spans.Kind // of the root span
-	Process    *spans.Process
-	Start, End time.Time // on the apiserver's clock, like stalls and events
+	Ref  Ref        `json:"-"`
+	Name string     `json:"name"` // of the root span
+	Kind spans.Kind `json:"-"`    // of the root span
+	*spans.Process
+	Start time.Time `json:"start"` // on the apiserver's clock, like stalls and events
+	End   time.Time `json:"end"`
 	// Request is false for work that no client waited for by itself: read loops,
 	// fsyncs, elections, streams, a node's own work, stalls and events.
-	Request bool
-	Cause   spans.Cause
+	Request bool        `json:"-"`
+	Cause   spans.Cause `json:"cause"`
 	// Stall is the index in [Result.Stalls] of the stall that a request is part of, or [spans.NoStall].
-	Stall  int
-	Failed bool
-	Client string // the user agent's program, the user, or the address
-	Object string // the URL's path or the etcd key
+	Stall  int    `json:"stall" jsonschema:"nullable"`
+	Failed bool   `json:"failed"`
+	Client string `json:"client"` // the user agent's program, the user, or the address
+	Object string `json:"object"` // the URL's path or the etcd key
 	// Resource, Namespace and ObjectName are what a request's Object names, as far as it does.
-	Resource, Namespace, ObjectName string
+	Resource, Namespace, ObjectName string `json:"-"`
 	// Verb is the request's verb, as in [spans.ClientLoad]. It is empty if the client is unknown, or an apiserver calling
 	// etcd.
-	Verb string
+	Verb string `json:"-"`
 	// Webhook names the admission webhook whose call failed, or else took longest. It is empty if none was logged.
-	Webhook       string
-	WebhookTime   time.Duration
-	WebhookFailed bool
+	Webhook string `json:"webhook,omitempty"`
 }
 
 // Extent counts the traces of [Result.Traces], and returns the time that their roots cover.
@@ -49,9 +48,8 @@ func (r *Result) Extent() (count int, start, end time.Time) {
 		count += stored.KeptCount
 		all = interval.Hull(all, stored.KeptTime)
 	}
-	for ref := range r.diagnosisRefs {
+	for info := range r.Findings() {
 		count++
-		info := r.TraceInfo(ref)
 		all = interval.Hull(all, interval.Interval{Start: info.Start.UnixNano(), End: info.End.UnixNano()})
 	}
 	if count == 0 {
@@ -60,7 +58,7 @@ func (r *Result) Extent() (count int, start, end time.Time) {
 	return count, instant(all.Start), instant(all.End)
 }
 
-// TraceInfos describes each trace of [Result.Traces], in the same order.
+// TraceInfos describes each trace of [Result.Traces] that was logged, in the same order.
 func (r *Result) TraceInfos() iter.Seq[TraceInfo] {
 	return func(yield func(TraceInfo) bool) {
 		for infos := range windows.Each(r.archive, r.archive.WithKeptRoots, r.infosIn) {
@@ -70,6 +68,12 @@ func (r *Result) TraceInfos() iter.Seq[TraceInfo] {
 				}
 			}
 		}
+	}
+}
+
+// Findings describes the traces that follow those: the stalls, lost leaders, restarts and conditions.
+func (r *Result) Findings() iter.Seq[TraceInfo] {
+	return func(yield func(TraceInfo) bool) {
 		r.diagnosisRefs(func(ref Ref) bool { return yield(r.TraceInfo(ref)) })
 	}
 }
@@ -112,10 +116,9 @@ func (r *Result) infoOfRoot(w *windows.Window, ref evidence.Ref, cloner *record.
 	}
 	info.Start, info.End = w.Aligned(root).Times()
 	if info.Request {
-		target, webhook := w.Target(root), w.WorstWebhookCall(root)
-		info.Client = w.Client(root)
+		target := w.Target(root)
+		info.Client, info.Webhook = w.Client(root), w.WorstWebhookCall(root).Name
 		info.Resource, info.Namespace, info.ObjectName = target.Resource, target.Namespace, target.Name
-		info.Webhook, info.WebhookTime, info.WebhookFailed = webhook.Name, time.Duration(webhook.Length), webhook.Failed
 		if totals.HasRow(root, info.Client) {
 			info.Verb = w.Verb(root)
 		}

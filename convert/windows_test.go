@@ -22,8 +22,8 @@ func everything(t *testing.T, result *convert.Result) []string {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	parts := []any{result.Account, result.Events, result.Conditions, result.Cluster, result.Advice,
-		result.StepTimes(), result.Clients()}
-	for info := range result.TraceInfos() {
+		result.Totals().Steps, result.Totals().Clients}
+	for _, info := range slices.AppendSeq(slices.Collect(result.TraceInfos()), result.Findings()) {
 		parts = append(parts, info)
 	}
 	for _, stall := range result.Stalls {

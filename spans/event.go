@@ -38,23 +38,24 @@ const NoStall = -1
 
 // An Event is something that happened to one process. Repeats that follow each other closely are one event.
 type Event struct {
-	Kind EventKind
+	Kind EventKind `json:"kind"`
 	// Time is when it first happened. End is when it last did or, for a lost leader and a
 	// restart, when the work was taken up again. End equals Time if the logs show neither.
-	Time, End time.Time
-	Count     int
-	Process   *Process
+	Time  time.Time `json:"time"`
+	End   time.Time `json:"end"`
+	Count int       `json:"count"`
+	*Process
 	// Detail completes a sentence that starts with the process, such as
 	// "lost its lease and exited; leaderless for 41s". It may hold text from a log.
-	Detail string
+	Detail string `json:"detail"`
 	// Subject names what Detail is about besides the process, such as a webhook or a lease. It may be empty.
-	Subject string
+	Subject string `json:"subject,omitempty"`
 	// Planned is set if someone meant it to happen, as with an orderly stop or a rollout.
-	Planned bool
+	Planned bool `json:"planned"`
 	// File and Line cite the first line that shows it, and Excerpt is as [Span.Excerpt].
-	File    string
-	Line    int
-	Excerpt string
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Excerpt string `json:"-"`
 	// Stall is the index of the stall that it belongs to, or [NoStall].
-	Stall int
+	Stall int `json:"stall" jsonschema:"nullable"`
 }

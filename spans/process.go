@@ -20,15 +20,15 @@ const ConditionService = "retrospan-conditions"
 // A Process is the program that wrote a log: the resource of its spans. Spans
 // share it by pointer, so treat it as read-only. Unknown fields are empty.
 type Process struct {
-	Service   string
-	Version   string
-	Instance  string
-	Node      string
-	Namespace string
-	Pod       string
-	Container string
+	Service   string `json:"service"`
+	Version   string `json:"-"`
+	Instance  string `json:"instance,omitempty"`
+	Node      string `json:"node"`
+	Namespace string `json:"-"`
+	Pod       string `json:"-"`
+	Container string `json:"-"`
 	// Tags are further resource attributes, in order of key.
-	Tags []attribute.KeyValue
+	Tags []attribute.KeyValue `json:"-"`
 }
 
 // Location is the shortest name that tells the process from others of its service. It may be empty.

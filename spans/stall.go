@@ -77,36 +77,39 @@ const (
 // A Stall is a stretch of time in which one cause held up a cluster's requests. It may have
 // no slow request, where only warnings or failures show it.
 type Stall struct {
-	Start, End time.Time
-	Cause      Cause
-	Confidence Confidence
+	Start      time.Time  `json:"start"`
+	End        time.Time  `json:"end"`
+	Cause      Cause      `json:"cause"`
+	Confidence Confidence `json:"confidence"`
 	// Condition is the index of the condition that caused the stall, or [NoCondition].
-	Condition int
+	Condition int `json:"condition" jsonschema:"nullable"`
 	// Planned is set if an operator began that condition.
-	Planned bool
+	Planned bool `json:"planned"`
 	// Reason says in a few words what the logs show, such as "slow fdatasync of 2.41s".
-	Reason string
+	Reason string `json:"reason"`
 	// Candidates are the specific causes that the logs leave open, likeliest first. They are
 	// set where Cause is a family or is only likely, and Advice then says what would tell them apart.
-	Candidates []Cause
+	Candidates []Cause `json:"candidates"`
 	// Nodes name where the processes at fault ran, or else those that waited.
-	Nodes []string
+	Nodes []string `json:"nodes"`
 	// AtFault is true when Nodes are those at fault. Waited names where any request was slow.
-	AtFault bool
-	Waited  []string
+	AtFault bool     `json:"-"`
+	Waited  []string `json:"waited"`
 	// Culprit is the client whose load made the stall, or empty.
-	Culprit string
+	Culprit string `json:"-"`
 	// Advice is what to do about this stall, most useful first.
-	Advice []Advice
+	Advice []Advice `json:"advice"`
 	// Evidence holds the few records that best show the cause, strongest first.
 	// It is never empty when Confidence is Observed.
-	Evidence []Evidence
+	Evidence []Evidence `json:"-"`
 	// Requests counts the slow requests, and Failed those of them that failed.
-	Requests, Failed int
+	Requests int `json:"requests"`
+	Failed   int `json:"failed_requests"`
 	// Clients and Resources count the slow requests by who asked and for what, most first.
-	Clients, Resources []Count
+	Clients   []Count `json:"clients"`
+	Resources []Count `json:"resources"`
 	// Leases are the leases whose renewal was slow, worst first.
-	Leases []Lease
+	Leases []Lease `json:"-"`
 }
 
 // Duration is the stall's length in wall time.
@@ -114,40 +117,41 @@ func (s *Stall) Duration() time.Duration { return s.End.Sub(s.Start) }
 
 // Evidence cites a record.
 type Evidence struct {
-	What       string // the record's span name, such as "slow fdatasync"
-	Process    *Process
-	Start, End time.Time
-	File       string
-	Line       int
+	What string `json:"name"` // the record's span name, such as "slow fdatasync"
+	*Process
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	File  string    `json:"file"`
+	Line  int       `json:"line"`
 	// Failure is the error in the cited line, if that line is an event with an error.
-	Failure string
+	Failure string `json:"-"`
 	// Excerpt is as [Span.Excerpt].
-	Excerpt string
+	Excerpt string `json:"-"`
 }
 
 // Advice is one thing to do next. Either field may hold names from a log.
 type Advice struct {
 	// Text is an imperative in lower case, with no full stop.
-	Text string
+	Text string `json:"text"`
 	// Command is a shell command or a PromQL query that would confirm the cause, or empty.
-	Command string
+	Command string `json:"command,omitempty"`
 }
 
 // A Count is how many slow requests share a name.
 type Count struct {
-	Name     string
-	Requests int
+	Name     string `json:"name"`
+	Requests int    `json:"requests"`
 }
 
 // A Lease is a Kubernetes Lease whose renewal was slow.
 type Lease struct {
-	Name string // namespace/name
+	Name string `json:"name"` // namespace/name
 	// Election is true for a leader-election lease, and false for the heartbeat
 	// of a node or an apiserver, to which no renew deadline applies.
-	Election bool
+	Election bool `json:"leader_election"`
 	// Worst is the slowest renewal. A read and the write that follows it at once count as one.
-	Worst  time.Duration
-	Failed bool // a renewal failed
+	Worst  time.Duration `json:"seconds"`
+	Failed bool          `json:"failed"` // a renewal failed
 	// Deadline is how long the leader tries to renew it before it gives up. It is 0 for a heartbeat.
-	Deadline time.Duration
+	Deadline time.Duration `json:"deadline_seconds,omitzero"`
 }

@@ -1,14 +1,14 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/retrospan/retrospan/internal/analysis"
 )
@@ -70,11 +70,11 @@ func TestReleasedJSONKeysExist(t *testing.T) {
 // Every key of a stored summary still has a field, of a type that takes its value.
 func TestReleasedSummariesOpenWhole(t *testing.T) {
 	for _, name := range []string{"summary.json", "summary-apiserver.json", "summary-events.json"} {
-		decoder := json.NewDecoder(bytes.NewReader(readReleased(t, name)))
-		decoder.DisallowUnknownFields()
 		var summary analysis.Report
-		if err := decoder.Decode(&summary); err != nil || len(summary.Stalls) == 0 {
-			t.Errorf("%s: %d stalls, error %v", name, len(summary.Stalls), err)
+		err := json.Unmarshal(readReleased(t, name), &summary,
+			json.RejectUnknownMembers(true), json.WithUnmarshalers(analysis.Unmarshalers))
+		if err != nil || summary.Stalls.Len == 0 {
+			t.Errorf("%s: %d stalls, error %v", name, summary.Stalls.Len, err)
 		}
 	}
 }

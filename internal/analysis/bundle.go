@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"iter"
+	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
@@ -9,17 +10,22 @@ import (
 
 // Traces is the part of [convert.Result] that goes through the records, or brings back what that has put away.
 type Traces interface {
+	Totals() spans.Totals
+	Slowest() (convert.Ref, bool)
 	TraceInfos() iter.Seq[convert.TraceInfo]
+	Findings() iter.Seq[convert.TraceInfo]
 	TraceInfo(convert.Ref) convert.TraceInfo
 	Trace(convert.Ref) *spans.Trace
+	AlignedTrace(convert.Ref) *spans.Trace
+	ClockOffset(*spans.Process) time.Duration
 	Named(id string) []convert.Ref
 	StallCount() int
 	StallAt(index int) convert.Stall
+	BriefStallAt(index int) convert.Stall
+	StallNumber(index int) int
 	ConditionCount() int
 	ConditionAt(index int) spans.Condition
-	StallNumber(convert.Ref) int
-	StepTimes() []convert.StepTime
-	Clients() []convert.ClientLoad
+	BriefConditionAt(index int) spans.Condition
 }
 
 // A Bundle is what a report is made from. The lists are those of [convert.Result].
@@ -32,27 +38,7 @@ type Bundle struct {
 	Account convert.Account
 }
 
-// BundleOf returns the bundle that result holds, on the apiserver's clock.
+// BundleOf returns the bundle that result holds.
 func BundleOf(result *convert.Result) Bundle {
-	return Bundle{
-		Traces: alignedTraces{result}, Events: result.Events,
-		Errors: result.Errors, Advice: result.Advice, Cluster: result.Cluster, Account: result.Account,
-	}
+	return Bundle{result, result.Events, result.Errors, result.Advice, result.Cluster, result.Account}
 }
-
-// Records describes the traces that were logged, in about the order of their starts.
-// Those of stalls, conditions and events follow them, and are left out.
-func Records(traces Traces) iter.Seq[convert.TraceInfo] {
-	return func(yield func(convert.TraceInfo) bool) {
-		for info := range traces.TraceInfos() {
-			if info.Kind.IsFinding() || !yield(info) {
-				return
-			}
-		}
-	}
-}
-
-// alignedTraces gives traces on the apiserver's clock, which stalls use.
-type alignedTraces struct{ *convert.Result }
-
-func (a alignedTraces) Trace(ref convert.Ref) *spans.Trace { return a.AlignedTrace(ref) }

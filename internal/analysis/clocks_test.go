@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // withEtcdAhead reads a recording whose etcd's clock is ahead by some time.
@@ -47,14 +48,32 @@ func withEtcdAhead(t *testing.T, by time.Duration) Bundle {
 	return BundleOf(result)
 }
 
+func TestAnIDFindsItsTraceOnASkewedClock(t *testing.T) {
+	r := New(withEtcdAhead(t, 90*time.Second), Options{})
+	skewed := 0
+	for info := range r.Traces.TraceInfos() {
+		if r.Traces.ClockOffset(info.Process) < time.Minute || skewed == 5 {
+			continue
+		}
+		skewed++
+		id := r.Traces.Trace(info.Ref).ID.String()
+		if got := r.Find(id, func(*spans.Trace) string { return "" }); len(got) != 1 || got[0] != info.Ref {
+			t.Errorf("%s finds %v, want %d", id, got, info.Ref)
+		}
+	}
+	if skewed == 0 {
+		t.Error("no trace is on etcd's clock")
+	}
+}
+
 func TestSkewChangesNoFigure(t *testing.T) {
 	figures := func(by time.Duration) map[string]time.Duration {
 		a := New(withEtcdAhead(t, by), Options{})
 		last := a.Slowest.Spans[len(a.Slowest.Spans)-1]
 		return map[string]time.Duration{
-			"period":            a.End.Sub(a.Start.Time),
-			"slow time":         time.Duration(a.Slow),
-			"slowest waterfall": last.End.Sub(a.Slowest.Start.Time),
+			"period":            a.End.Sub(a.Start),
+			"slow time":         a.Slow,
+			"slowest waterfall": last.End.Sub(a.Slowest.Start),
 		}
 	}
 	want := figures(0)

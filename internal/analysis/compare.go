@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
@@ -12,7 +13,9 @@ import (
 
 // A Comparison is what changed from a base run to the run now. It is the JSON of "diff".
 type Comparison struct {
-	Base, Now *Report `json:"-"`
+	Base, Now *Run `json:"-"`
+	// SameLogs is set if two releases read the same logs, so that all differences are theirs.
+	SameLogs bool `json:"-"`
 
 	Version int    `json:"version"`
 	Worse   bool   `json:"worse"`
@@ -23,7 +26,7 @@ type Comparison struct {
 	Totals []Change `json:"totals"`
 	// Changes has those that make the run worse first, and then the largest.
 	Changes []Change `json:"changes"`
-	// NotCompared names the lists that a saved summary lacks.
+	// NotCompared names what a saved summary lacks.
 	NotCompared []string `json:"not_compared"`
 	Notes       []string `json:"notes"`
 }
@@ -87,33 +90,40 @@ func (c Change) Notable() bool {
 
 // Compare sets the run now against a base.
 func Compare(base, now *Report) *Comparison {
-	c := &Comparison{Base: base, Now: now, Version: 1, Scale: lengthRatio(base, now)}
-	c.Changes, c.NotCompared = []Change{}, []string{}
-	c.compareTotals()
-	c.list(ByCause, InSeconds, (*Report).causeTimes, c.causeIsWorse)
-	if base.Conditions == nil || now.Conditions == nil {
-		c.NotCompared = append(c.NotCompared, "conditions")
-	} else {
-		c.list(ByCondition, InFailures, (*Report).conditionFailures, c.conditionIsWorse)
+	c := &Comparison{Version: 1, Scale: lengthRatio(base, now), NotCompared: appendNew(nil, base.lacks...)}
+	c.NotCompared = slices.Sorted(slices.Values(appendNew(c.NotCompared, now.lacks...)))
+	if base.Release != now.Release {
+		c.SameLogs, now = sameLogs(base, now), c.withoutNewSources(base, now)
 	}
-	if base.Events == nil || now.Events == nil {
-		c.NotCompared = append(c.NotCompared, "events")
-	} else {
-		c.list(ByEvent, InEvents, (*Report).eventCounts, c.eventIsWorse)
+	c.Base, c.Now = newRun(base), newRun(now)
+	c.compareTotals()
+	c.list(ByCause, InSeconds, c.causeIsWorse)
+	if !slices.Contains(c.NotCompared, "conditions") {
+		c.list(ByCondition, InFailures, c.conditionIsWorse)
+	}
+	if !slices.Contains(c.NotCompared, "events") {
+		c.list(ByEvent, InEvents, c.eventIsWorse)
 	}
 	if !base.Input.Redacted && !now.Input.Redacted {
-		c.compareLoad()
-		c.list(ByStep, InSeconds, (*Report).stepTimes, nil)
-	}
-	rank := func(change Change) float64 {
-		if change.Worse {
-			return 2 + change.size // above any size, which is at most 1
+		// If only one run counted fast requests too, their times would be unfair, and those in stalls are compared.
+		load := InRequests
+		haveTimes := base.Clients != nil && now.Clients != nil && len(base.Clients)+len(now.Clients) > 0
+		if haveTimes && countsFast(base) == countsFast(now) {
+			load = InSeconds
 		}
-		return change.size
+		c.list(ByClient, load, nil)
+		c.list(ByResource, load, nil)
+		c.list(ByStep, InSeconds, nil)
 	}
-	slices.SortStableFunc(c.Changes, func(a, b Change) int { return cmp.Compare(rank(b), rank(a)) })
+	slices.SortStableFunc(c.Changes, func(a, b Change) int {
+		return cmp.Or(trueFirst(a.Worse, b.Worse), cmp.Compare(b.size, a.size))
+	})
 	c.Worse = len(c.Reasons()) > 0
 	return c
+}
+
+func countsFast(r *Report) bool {
+	return slices.ContainsFunc(r.Clients, func(client spans.ClientLoad) bool { return client.Complete })
 }
 
 // Reasons returns the changes that make the run worse.
@@ -145,7 +155,7 @@ func (c *Comparison) expect(base amount) float64 {
 			busiest = max(busiest, interval.Covered(base.periods, window))
 		}
 	}
-	return max(base.total*c.Scale, min(base.total, max(base.largest, Duration(busiest).Seconds())))
+	return max(base.total*c.Scale, min(base.total, max(base.largest, Seconds(time.Duration(busiest)))))
 }
 
 func (c *Comparison) change(by Subject, name string, unit Unit, base, now amount) Change {
@@ -159,7 +169,7 @@ func (c *Comparison) change(by Subject, name string, unit Unit, base, now amount
 // changeOf compares a figure that a limit can be set on.
 func (c *Comparison) changeOf(name string) Change {
 	figure, _ := findFigure(name)
-	change := c.change(figure.by, name, figure.unit, figure.measure(c.Base), figure.measure(c.Now))
+	change := c.change(figure.by, name, figure.unit, figure.measure(c.Base.Report), figure.measure(c.Now.Report))
 	if figure.isPeak {
 		change.Expected = change.Base
 	}
@@ -180,8 +190,8 @@ func (c *Comparison) Check(limit Limit) (Check, Change) {
 		check.Exceeded = change.Growth() > bound
 		// A condition known only from single log lines has no length, but still exceeds a limit of 0.
 		figure, _ := findFigure(limit.figure)
-		now := figure.measure(c.Now)
-		if !check.Exceeded && bound == 0 && now.found && !figure.measure(c.Base).found {
+		now := figure.measure(c.Now.Report)
+		if !check.Exceeded && bound == 0 && now.found && !figure.measure(c.Base.Report).found {
 			check.Exceeded, check.Measured = true, now.words+"; the base has none"
 		}
 	} else if c.Worse {
@@ -189,36 +199,21 @@ func (c *Comparison) Check(limit Limit) (Check, Change) {
 	}
 	// As in a summary, a lost leader election exceeds any limit on lease renewals.
 	lost := c.changeOf(string(spans.EventLeaderLost))
-	if change.Unit == InShare && c.Base.Events != nil && lost.Growth() > 0 {
+	if change.Unit == InShare && !slices.Contains(c.NotCompared, "events") && lost.Growth() > 0 {
 		check.Exceeded, change = true, lost
 	}
+	check.Exceeded = check.Exceeded && !c.SameLogs
 	if reason := c.Now.cannotJudge(limit); reason != "" && (!check.Exceeded || c.Now.Input.Unmatched != "") {
 		check.Unjudged = "in this run, " + reason
-	} else if reason := c.Base.cannotJudge(limit); reason != "" && (!check.Exceeded || len(c.NotCompared) > 0) {
+	} else if reason := c.Base.cannotJudge(limit); reason != "" && (!check.Exceeded || len(c.Base.lacks) > 0) {
 		check.Unjudged = "in the base, " + reason
 	}
 	return check, change
 }
 
-// compareLoad compares clients and resources by the time of their requests. If only one run counted fast requests too,
-// that would be unfair, so the requests in stalls are compared instead.
-func (c *Comparison) compareLoad() {
-	countsFast := func(r *Report) bool {
-		return slices.ContainsFunc(r.Clients, func(client Client) bool { return client.Complete })
-	}
-	byTime := c.Base.Clients != nil && c.Now.Clients != nil && len(c.Base.Clients)+len(c.Now.Clients) > 0
-	for _, by := range []Subject{ByClient, ByResource} {
-		if byTime && countsFast(c.Base) == countsFast(c.Now) {
-			c.list(by, InSeconds, func(r *Report) amounts { return r.requestTimes(by) }, nil)
-		} else {
-			c.list(by, InRequests, func(r *Report) amounts { return r.stalledRequests(by) }, nil)
-		}
-	}
-}
-
 // list adds the notable changes of one subject. With a nil isWorse, they never make the run worse.
-func (c *Comparison) list(by Subject, unit Unit, measure func(*Report) amounts, isWorse func(Change) bool) {
-	base, now := measure(c.Base), measure(c.Now)
+func (c *Comparison) list(by Subject, unit Unit, isWorse func(Change) bool) {
+	base, now := c.Base.amounts[measure{by, unit}], c.Now.amounts[measure{by, unit}]
 	names := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(now))
 	slices.Sort(names)
 	var changes []Change
@@ -230,77 +225,77 @@ func (c *Comparison) list(by Subject, unit Unit, measure func(*Report) amounts, 
 	}
 	for _, change := range Where(changes, Change.Notable) {
 		change.size = math.Abs(change.Growth()) / max(allExpected, allNow)
-		change.Worse = isWorse != nil && isWorse(change)
+		change.Worse = isWorse != nil && !c.SameLogs && isWorse(change)
 		c.Changes = append(c.Changes, change)
 	}
 }
 
-// amounts holds an amount for each name.
-type amounts map[string]amount
+// A Run is a report with its amounts by name, as a comparison needs them.
+type Run struct {
+	*Report
+	amounts map[measure]map[string]amount
+	// observed has the times of the stalls that cited lines show, and suspected those of their candidates, by cause.
+	observed, suspected map[spans.Cause][]interval.Interval
+	// untimed counts the stalls that are known only from errors, and have no length.
+	untimed int
+}
+
+type measure struct {
+	by   Subject
+	unit Unit
+}
+
+func newRun(r *Report) *Run {
+	run := &Run{Report: r, amounts: map[measure]map[string]amount{{ByCause, InSeconds}: {}}}
+	run.observed, run.suspected = map[spans.Cause][]interval.Interval{}, map[spans.Cause][]interval.Interval{}
+	for _, total := range r.Causes {
+		run.amounts[measure{ByCause, InSeconds}][string(total.Cause)] = timeOf(slices.Clone(total.Periods))
+	}
+	for _, stall := range r.Stalls.All {
+		run.addStall(stall)
+	}
+	for _, c := range r.Conditions {
+		if !c.Planned && c.Stalls == 0 {
+			run.add(measure{ByCondition, InFailures}, string(c.Cause), float64(c.Failures), float64(c.Failures))
+		}
+	}
+	for _, event := range r.Events {
+		run.add(measure{ByEvent, InEvents}, string(event.Kind), float64(event.Count), 1)
+	}
+	for _, client := range r.Clients {
+		run.add(measure{ByClient, InSeconds}, client.Name, Seconds(client.Time), 0)
+		run.add(measure{ByResource, InSeconds}, client.Resource, Seconds(client.Time), 0)
+	}
+	for _, step := range r.Steps {
+		run.add(measure{ByStep, InSeconds}, step.Service+": "+step.Name, Seconds(step.Wall), Seconds(step.Longest))
+	}
+	return run
+}
+
+func (r *Run) addStall(stall *Stall) {
+	if stall.Length == 0 {
+		r.untimed++
+	}
+	if stall.Confidence == spans.Observed {
+		r.observed[stall.Cause] = append(r.observed[stall.Cause], Between(stall.Start, stall.End))
+	}
+	for _, cause := range stall.Candidates {
+		r.suspected[cause] = append(r.suspected[cause], Between(stall.Start, stall.End))
+	}
+	for _, count := range stall.Clients {
+		r.add(measure{ByClient, InRequests}, count.Name, float64(count.Requests), 1)
+	}
+	for _, count := range stall.Resources {
+		r.add(measure{ByResource, InRequests}, count.Name, float64(count.Requests), 1)
+	}
+}
 
 // add adds to a name's total, and updates its largest single piece. It ignores an empty name.
-func (a amounts) add(name string, more, piece float64) {
-	if name != "" {
-		a[name] = amount{total: a[name].total + more, largest: max(a[name].largest, piece)}
+func (r *Run) add(of measure, name string, more, piece float64) {
+	if r.amounts[of] == nil {
+		r.amounts[of] = map[string]amount{}
 	}
-}
-
-func (r *Report) causeTimes() amounts {
-	times := amounts{}
-	for _, total := range r.Causes {
-		times[string(total.Cause)] = timeOf(r.StalledTime(OfCause(total.Cause)))
+	if before := r.amounts[of][name]; name != "" {
+		r.amounts[of][name] = amount{total: before.total + more, largest: max(before.largest, piece)}
 	}
-	return times
-}
-
-func (r *Report) conditionFailures() amounts {
-	failures := amounts{}
-	for _, condition := range r.Conditions {
-		if !condition.Planned && condition.Stalls == 0 {
-			failures.add(string(condition.Cause), float64(condition.Failures), float64(condition.Failures))
-		}
-	}
-	return failures
-}
-
-func (r *Report) eventCounts() amounts {
-	counts := amounts{}
-	for _, event := range r.Events {
-		counts.add(string(event.Kind), float64(event.Count), 1)
-	}
-	return counts
-}
-
-func (r *Report) requestTimes(by Subject) amounts {
-	times := amounts{}
-	for _, client := range r.Clients {
-		name := client.Name
-		if by == ByResource {
-			name = client.Resource
-		}
-		times.add(name, client.Time.Seconds(), 0)
-	}
-	return times
-}
-
-func (r *Report) stalledRequests(by Subject) amounts {
-	requests := amounts{}
-	for _, stall := range r.Stalls {
-		counts := stall.Clients
-		if by == ByResource {
-			counts = stall.Resources
-		}
-		for _, count := range counts {
-			requests.add(count.Name, float64(count.Requests), 1)
-		}
-	}
-	return requests
-}
-
-func (r *Report) stepTimes() amounts {
-	times := amounts{}
-	for _, step := range r.Steps {
-		times.add(step.Service+": "+step.Name, step.Wall.Seconds(), step.Longest.Seconds())
-	}
-	return times
 }

@@ -5,63 +5,106 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/analysis/analysistest"
 	"github.com/retrospan/retrospan/spans"
 )
 
 // A testRun builds a run of a number of minutes.
-type testRun struct{ *analysis.Report }
+type testRun struct {
+	*analysistest.Fake
+	account convert.Account
+	events  []spans.Event
+	// release is that which saved it, and lacks are the keys which that did not write.
+	release string
+	lacks   []string
+}
 
 func runOf(minutes int) testRun {
 	account := analysistest.LogsOf(0, "etcd", "kube-scheduler")
 	account.Covered = time.Duration(minutes) * time.Minute
-	return testRun{analysis.New(analysistest.Empty(account), analysistest.Options).Report}
+	return testRun{Fake: new(analysistest.Fake), account: account, release: "v2"}
+}
+
+// saved returns the run as diff reads it from its JSON summary.
+func (r testRun) saved(t *testing.T) *analysis.Report {
+	t.Helper()
+	bundle := r.Bundle(r.account)
+	bundle.Events = r.events
+	report := analysis.New(bundle, analysistest.Options)
+	report.Release = r.release
+	var text strings.Builder
+	if err := analysis.WriteJSON(&text, report); err != nil {
+		t.Fatal(err)
+	}
+	written := text.String()
+	for _, key := range r.lacks {
+		written = strings.Replace(written, "\n  \""+key, "\n  \"no "+key, 1)
+	}
+	saved, err := analysis.ReadSaved(strings.NewReader(written))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return saved
 }
 
 // add adds n stalls of some seconds each, none of which overlap.
-func (r testRun) add(n int, seconds float64, stall analysis.Stall) testRun {
+func (r testRun) add(n int, seconds float64, stall spans.Stall) testRun {
 	for range n {
-		stall.Length = analysis.FromSeconds(seconds)
-		stall.Start.Time = analysistest.Epoch.Add(time.Duration(len(r.Stalls)) * time.Minute)
-		stall.End.Time = stall.Start.Add(time.Duration(stall.Length))
-		r.Stalls = append(r.Stalls, stall)
+		start := time.Duration(r.StallCount()) * time.Minute
+		r.Stall(analysistest.Member, stall, start, analysis.FromSeconds(seconds), 0)
 	}
-	r.Causes = append(r.Causes, analysis.CauseTotal{Cause: stall.Cause})
 	return r
 }
 
 func (r testRun) withCondition(failures int, cause spans.Cause) testRun {
-	r.Conditions = append(r.Conditions, analysis.Condition{Cause: cause, Failures: failures})
+	r.Condition(spans.Condition{Cause: cause, Failures: failures}, 0, 0)
 	return r
 }
 
 func (r testRun) with(n int, seconds float64, cause spans.Cause) testRun {
-	return r.add(n, seconds, analysis.Stall{Cause: cause, Confidence: spans.Observed,
-		Explanation: new(analysis.Explanation), Impact: new(analysis.Impact)})
+	return r.add(n, seconds, spans.Stall{Cause: cause, Confidence: spans.Observed})
 }
 
 func (r testRun) withLikely(n int, seconds float64, cause spans.Cause, candidates ...spans.Cause) testRun {
-	return r.add(n, seconds, analysis.Stall{Cause: cause, Confidence: spans.Likely,
-		Explanation: &analysis.Explanation{Candidates: candidates}, Impact: new(analysis.Impact)})
+	return r.add(n, seconds, spans.Stall{Cause: cause, Confidence: spans.Likely, Candidates: candidates})
 }
 
 func (r testRun) withEvent(n int, kind spans.EventKind) testRun {
-	r.Events = append(r.Events, analysis.Event{Kind: kind, Count: n})
+	r.events = append(r.events, spans.Event{Kind: kind, Count: n, Process: analysistest.Scheduler, Stall: spans.NoStall})
+	return r
+}
+
+// last changes the event that was added last.
+func (r testRun) last(change func(*spans.Event)) testRun {
+	change(&r.events[len(r.events)-1])
 	return r
 }
 
 // failing adds n events that lie in no stall, and go on for some seconds.
 func (r testRun) failing(n, seconds int, kind spans.EventKind) testRun {
-	start := analysis.Time{Time: analysistest.Epoch}
-	end := analysis.Time{Time: start.Add(time.Duration(seconds) * time.Second)}
-	r.Events = append(r.Events, analysis.Event{Kind: kind, Time: start, End: end, Count: n, Stall: analysis.None})
+	return r.withEvent(n, kind).last(func(e *spans.Event) {
+		e.Time, e.End = analysistest.Epoch, analysistest.Epoch.Add(time.Duration(seconds)*time.Second)
+	})
+}
+
+// restartedIn adds a restart of the scheduler, which a file of its own shows.
+func (r testRun) restartedIn(log string) testRun {
+	r.account.Files = append(r.account.Files, convert.File{Path: "more", Logs: []string{log}})
+	return r.withEvent(1, spans.EventRestart).last(func(e *spans.Event) { e.File = "more" })
+}
+
+// earlier has another release save the run.
+func (r testRun) earlier(lacks ...string) testRun {
+	r.release, r.lacks = "v1", lacks
 	return r
 }
 
-func (r testRun) old() testRun {
-	r.Events, r.Conditions, r.Input.Covered = nil, nil, 0
-	return r
+// old has other logs too.
+func (r testRun) old(lacks ...string) testRun {
+	r.account.Files[0].Bytes++
+	return r.earlier(lacks...)
 }
 
 const (
@@ -105,7 +148,7 @@ func TestWhatMakesARunWorse(t *testing.T) {
 		"a lost leader":     {usual(), runOf(600).withEvent(1, lost), "leader-lost"},
 		"as many lost":      {usual().withEvent(1, lost), usual().withEvent(3, lost), ""},
 		"many more lost":    {usual().withEvent(1, lost), usual().withEvent(4, lost), "leader-lost"},
-		"a stall's symptom": {usual(), usual().withEvent(90, timeout), ""},
+		"a stall's symptom": {usual(), usual().failing(90, 60, timeout).last(func(e *spans.Event) { e.Stall = 0 }), ""},
 
 		"a few stray failures":  {runOf(10), runOf(10).failing(9, 60, timeout), ""},
 		"many aborted at once":  {runOf(10), runOf(10).failing(30, 1, timeout), ""},
@@ -115,23 +158,32 @@ func TestWhatMakesARunWorse(t *testing.T) {
 		"stalls of no length":   {runOf(10), runOf(10).withLikely(9, 0, spans.CauseEtcd), "stalls"},
 		"as many, of no length": {usual(), runOf(10).withLikely(15, 0, spans.CauseEtcd), ""},
 
-		"old: no events":     {usual().old(), usual().withEvent(1, lost), ""},
-		"old: no conditions": {usual().old(), usual().withCondition(40, dns), ""},
-		"old: a new cause":   {usual().old(), usual().with(3, 4, webhook), "webhook"},
+		"a rollout":                  {usual(), usual().withEvent(9, spans.EventRestart).last(func(e *spans.Event) { e.Planned = true }), ""},
+		"a restart that a pod shows": {usual(), usual().restartedIn("objects"), "restart"},
+
+		"old: no events":                    {usual().old("events"), usual().withEvent(1, lost), ""},
+		"old: no conditions":                {usual().old("conditions"), usual().withCondition(40, dns), ""},
+		"old: a new cause":                  {usual().old(), usual().with(3, 4, webhook), "webhook"},
+		"old: a renamed cause":              {usual().old(), runOf(10).with(10, 4, network), ""},
+		"old: a log that it could not read": {usual().old(), usual().restartedIn("objects"), ""},
+		"old: the process's own log":        {usual().old(), usual().restartedIn("kube-scheduler"), "restart"},
+		"old: more in other logs":           {runOf(10).old(), runOf(10).with(1, 9, disk), "etcd.disk stalled stall"},
+		"old: more in the same logs":        {runOf(10).earlier(), runOf(10).with(1, 9, disk).withEvent(1, lost), ""},
 
 		"a new condition that fails": {usual(), usual().withCondition(4, dns), "dns"},
 		"a harmless one":             {usual(), usual().withCondition(0, dns), ""},
 		"the usual one":              {usual().withCondition(4, dns), usual().withCondition(9, dns), ""},
 	} {
+		base, now := test.base.saved(t), test.now.saved(t)
 		var reasons []string
-		for _, reason := range analysis.Compare(test.base.Report, test.now.Report).Reasons() {
+		for _, reason := range analysis.Compare(base, now).Reasons() {
 			reasons = append(reasons, reason.Name)
 		}
 		got := strings.Join(reasons, " ")
 		if got != test.reasons {
 			t.Errorf("%s: worse by %q, want %q", name, got, test.reasons)
 		}
-		same := analysis.Compare(test.now.Report, test.now.Report)
+		same := analysis.Compare(now, now)
 		if same.Worse || len(same.Changes) > 0 {
 			t.Errorf("%s: the run differs from itself by %+v", name, same.Changes)
 		}
@@ -141,7 +193,7 @@ func TestWhatMakesARunWorse(t *testing.T) {
 func TestLimitsOnTheChange(t *testing.T) {
 	// Twice as long, so 80 s and two lost leaders are expected.
 	base, now := usual().withEvent(1, lost), runOf(20).with(20, 6, disk).withEvent(3, lost)
-	comparison := analysis.Compare(base.Report, now.Report)
+	comparison := analysis.Compare(base.saved(t), now.saved(t))
 	for text, exceeded := range map[string]bool{
 		"worse": false, "stalled>39s": true, "stalled>+40s": false, "stalled>49%": true, "stalled>50%": false,
 		"stall>1s": true, "stall>2s": false, "request>0": false,
@@ -164,7 +216,7 @@ func checkChange(t *testing.T, comparison *analysis.Comparison, text string) ana
 }
 
 func TestTheSameCountInAShorterRunIsNoGrowth(t *testing.T) {
-	comparison := analysis.Compare(runOf(10).withEvent(2, lost).Report, runOf(8).withEvent(2, lost).Report)
+	comparison := analysis.Compare(runOf(10).withEvent(2, lost).saved(t), runOf(8).withEvent(2, lost).saved(t))
 	if check := checkChange(t, comparison, "leader-lost>0"); check.Exceeded {
 		t.Errorf("%+v", check)
 	}

@@ -1,9 +1,11 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 	"time"
 
+	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -36,15 +38,13 @@ func grew(expected, now, leastGrowth float64) bool {
 
 func (c *Comparison) compareTotals() {
 	stalled, longest := c.changeOf("stalled"), c.changeOf("stall")
-	stalled.Worse = grew(stalled.Expected, stalled.Now, harmfulSeconds)
-	longest.Worse = grew(longest.Expected, longest.Now, timeoutSeconds)
-
-	count := func(r *Report) amount { return amount{total: float64(len(r.Stalls)), largest: 1} }
+	count := func(r *Run) amount { return amount{total: float64(r.Stalls.Len), largest: 1} }
 	stalls := c.change(ByRun, "stalls", InStalls, count(c.Base), count(c.Now))
-	// A stall known only from errors may have no length, so such stalls are judged by their number.
-	untimed := Where(c.Now.Stalls, func(stall Stall) bool { return stall.Length == 0 })
-	stalls.Worse = grew(stalls.Expected, float64(len(untimed)), moreEvents)
-
+	if !c.SameLogs {
+		stalled.Worse = grew(stalled.Expected, stalled.Now, harmfulSeconds)
+		longest.Worse = grew(longest.Expected, longest.Now, timeoutSeconds)
+		stalls.Worse = grew(stalls.Expected, float64(c.Now.untimed), moreEvents)
+	}
 	c.Totals = []Change{stalled, stalls, longest, c.changeOf("request"), c.changeOf("lease")}
 }
 
@@ -55,7 +55,12 @@ func (c *Comparison) eventIsWorse(change Change) bool {
 	kind := spans.EventKind(change.Name)
 	switch {
 	case slices.Contains(damage, kind):
-		return change.Base == 0 || grew(change.Expected, change.Now, moreEvents)
+		// A rollout or an orderly stop is no regression.
+		unplanned := func(r *Run) float64 {
+			return float64(TotalEvents(Where(r.Events, func(e spans.Event) bool { return !e.Planned }), kind).Count)
+		}
+		base, now := unplanned(c.Base), unplanned(c.Now)
+		return base == 0 && now > 0 || grew(math.Ceil(c.expect(amount{total: base, largest: 1})), now, moreEvents)
 	case slices.Contains(failures, kind):
 		inStalls, elsewhere := c.Base.failingSeconds(kind)
 		_, now := c.Now.failingSeconds(kind)
@@ -68,7 +73,7 @@ func (c *Comparison) eventIsWorse(change Change) bool {
 // client that disconnects aborts all its requests at once.
 func (r *Report) failingSeconds(kind spans.EventKind) (inStalls, elsewhere float64) {
 	for _, event := range r.Events {
-		seconds := float64(min(event.Count, 1+int(event.End.Sub(event.Time.Time)/time.Second)))
+		seconds := float64(min(event.Count, 1+int(event.End.Sub(event.Time)/time.Second)))
 		switch {
 		case event.Kind != kind:
 		case event.Stall == None:
@@ -88,21 +93,23 @@ func (c *Comparison) conditionIsWorse(change Change) bool {
 
 func (c *Comparison) causeIsWorse(change Change) bool {
 	cause := spans.Cause(change.Name)
-	observed := timeOf(c.Now.StalledTime(func(stall *Stall) bool {
-		return stall.Cause == cause && stall.Confidence == spans.Observed
-	}))
 	// leastShare is how much the cause must grow, as a share of all the stalled time that was expected.
 	leastShare := 0.0
 	if change.Base > 0 {
 		leastShare = 0.5 // one long stall more or less can double a single cause
-	} else if observed.total < harmfulSeconds {
+	} else if timeOf(c.Now.observed[cause]).total < harmfulSeconds {
 		leastShare = 0.1 // it may be a known fault, read differently
 	}
 	// Stalls of the base with an unknown, related or candidate cause may have had this one, so they count as expected.
-	possible := timeOf(c.Base.StalledTime(func(stall *Stall) bool {
-		eitherUnknown := stall.Cause == spans.CauseUnknown || cause == spans.CauseUnknown
-		return eitherUnknown || includes(stall.Cause, cause) || includes(cause, stall.Cause) ||
-			slices.Contains(stall.Candidates, cause)
-	}))
-	return grew(c.expect(possible), change.Now, max(harmfulSeconds, leastShare*c.Stalled().Expected))
+	possible := c.Base.suspected[cause]
+	for _, total := range c.Base.Causes {
+		eitherUnknown := total.Cause == spans.CauseUnknown || cause == spans.CauseUnknown
+		if eitherUnknown || includes(total.Cause, cause) || includes(cause, total.Cause) {
+			possible = append(possible, total.Periods...)
+		}
+	}
+	// Another release may give the same stalls another cause, so the time of all stalls must have grown with it.
+	isRenamed := c.Base.Release != c.Now.Release && c.Stalled().Growth() < change.Growth()/2
+	expected := c.expect(timeOf(interval.Union(possible)))
+	return !isRenamed && grew(expected, change.Now, max(harmfulSeconds, leastShare*c.Stalled().Expected))
 }

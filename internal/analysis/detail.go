@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
-	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -23,21 +22,14 @@ type Detail struct {
 	// Requests are the slowest of a stall that is shown.
 	Requests []Request `json:"requests"`
 	// Events and Errors are those near it in time, and those of its stall.
-	Events []Event      `json:"events"`
-	Errors []ErrorGroup `json:"errors"`
-	Lines  []LogLine    `json:"lines"`
-}
-
-// A LogLine is the start of a record's text, without secrets.
-type LogLine struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
-	Text string `json:"text"`
+	Events []spans.Event      `json:"events"`
+	Errors []spans.ErrorGroup `json:"errors"`
+	Lines  []Citation         `json:"lines"`
 }
 
 const (
 	// nearby is long enough for a leader to miss its deadline after a slow request, and for the next to take over.
-	nearby = int64(20 * time.Second)
+	nearby = 20 * time.Second
 
 	detailRequests   = 8
 	detailEvidence   = 3
@@ -45,102 +37,91 @@ const (
 )
 
 // DetailOfTrace describes what a trace stands for.
-func (a *Analysis) DetailOfTrace(ref convert.Ref) *Detail {
-	info := a.Traces.TraceInfo(ref)
-	stall := a.stallOf(&info)
-	if info.Kind == spans.KindStall {
-		return a.DetailOfStall(stall)
-	}
+func (r *Report) DetailOfTrace(ref convert.Ref) *Detail {
+	info := r.Traces.TraceInfo(ref)
 	isShown := func(c Condition) bool { return c.Cause == info.Cause && c.Start.Equal(info.Start) }
-	if i := slices.IndexFunc(a.Conditions, isShown); i >= 0 && info.Kind == spans.KindCondition {
-		return a.DetailOfCondition(Index(i))
+	if i := slices.IndexFunc(r.Conditions, isShown); i >= 0 && info.Kind == spans.KindCondition {
+		return r.DetailOfCondition(i)
 	}
-	trace := a.Traces.Trace(ref)
-	d := &Detail{Shown: "record", Request: new(NewRequest(info))}
+	if info.Kind == spans.KindStall {
+		return r.DetailOfStall(r.stallOf(&info))
+	}
+	d := &Detail{Shown: "record", Request: r.requestWithSpans(ref)}
 	if info.Request {
 		d.Shown = "request"
 	}
-	d.Request.Spans = SpansOf(trace)
-	auditID, _ := trace.Root.Attribute(spans.AuditIDKey)
+	auditID, _ := d.Request.Spans[0].Of.Attribute(spans.AuditIDKey)
 	d.AuditID = auditID.AsString()
-	for span := range trace.All() {
-		d.cite(CitationOf(span))
+	for _, span := range d.Request.Spans {
+		d.cite(CitationOf(span.Of))
 	}
-	return a.addSurroundings(d, d.Request.Period, stall)
+	return r.addSurroundings(d, info.Start, info.End, r.stallOf(&info))
 }
 
 // DetailOfStall describes a stall.
-func (a *Analysis) DetailOfStall(index Index) *Detail {
-	stall := a.WholeStall(index)
-	describe := func(ref convert.Ref) Request { return NewRequest(a.Traces.TraceInfo(ref)) }
+func (r *Report) DetailOfStall(index int) *Detail {
+	stall := r.Stalls.At(index)
+	describe := func(ref convert.Ref) Request { return NewRequest(r.Traces.TraceInfo(ref)) }
 	d := &Detail{Shown: "stall", Requests: Each(First(stall.Slow, detailRequests), describe)}
-	return a.addSurroundings(d, stall.Period, index)
+	return r.addSurroundings(d, stall.Start, stall.End, index)
 }
 
 // DetailOfCondition describes a condition, with its longest stall.
-func (a *Analysis) DetailOfCondition(index Index) *Detail {
-	d := &Detail{Shown: "condition", Condition: a.WholeCondition(&a.Conditions[index])}
-	stall := slices.IndexFunc(a.Stalls, func(stall Stall) bool { return stall.Condition == index })
-	return a.addSurroundings(d, d.Condition.Period, Index(stall))
+func (r *Report) DetailOfCondition(index int) *Detail {
+	d := &Detail{Shown: "condition", Condition: r.Conditions[index].Whole()}
+	stall := r.findStall(func(i int) bool { return r.Traces.BriefStallAt(i).Condition == index })
+	return r.addSurroundings(d, d.Condition.Start, d.Condition.End, stall)
 }
 
-func (r *Report) addSurroundings(d *Detail, period Period, stall Index) *Detail {
+func (r *Report) addSurroundings(d *Detail, start, end time.Time, stall int) *Detail {
 	var evidence []Evidence
 	if stall != None {
-		d.Stall = r.WholeStall(stall)
+		d.Stall = r.Stalls.At(stall)
 		evidence = First(d.Stall.Evidence, detailEvidence)
 		if d.Stall.Condition != None {
-			d.Condition = r.WholeCondition(&r.Conditions[d.Stall.Condition])
+			d.Condition = r.Conditions[d.Stall.Condition].Whole()
 		}
 	}
 	if d.Shown == "condition" {
 		evidence = d.Condition.Evidence
 	}
-	around := period.Interval().Widened(nearby)
-	isNear := func(from, to Time) bool {
-		return around.Touches(interval.Interval{Start: from.UnixNano(), End: to.UnixNano()})
-	}
-	d.Events = Where(r.Events, func(e Event) bool { return isNear(e.Time, e.End) || stall != None && e.Stall == stall })
-	d.Errors = Where(r.Errors, func(e ErrorGroup) bool { return !e.First.IsZero() && isNear(e.First, e.Last) })
+	isNear := func(from, to time.Time) bool { return !to.Before(start.Add(-nearby)) && !from.After(end.Add(nearby)) }
+	d.Events = Where(r.Events, func(e spans.Event) bool {
+		return isNear(e.Time, e.End) || stall != None && e.Stall == stall
+	})
+	d.Errors = Where(r.Errors, func(e spans.ErrorGroup) bool { return !e.First.IsZero() && isNear(e.First, e.Last) })
 	for _, cited := range evidence {
-		d.cite(cited.Citation)
+		d.cite(Citation{cited.File, cited.Line, cited.Excerpt})
 	}
 	for _, event := range First(NotableEvents(d.Events), detailEventLines) {
-		d.cite(event.Citation)
+		d.cite(Citation{event.File, event.Line, event.Excerpt})
 	}
-	d.Version, d.Requests, d.Lines = 1, orEmpty(d.Requests), orEmpty(d.Lines)
+	d.Version = 1
 	return d
 }
 
-func (d *Detail) cite(c Citation) {
-	if line := (LogLine{c.File, c.Line, c.Excerpt}); c.File != "" && !slices.Contains(d.Lines, line) {
-		d.Lines = append(d.Lines, line)
+func (d *Detail) cite(line Citation) {
+	if line.File != "" {
+		d.Lines = appendNew(d.Lines, line)
 	}
 }
 
 // stallOf returns the stall that a trace stands for, is part of or is evidence of.
-func (r *Report) stallOf(info *convert.TraceInfo) Index {
-	if info.Stall != spans.NoStall {
-		return Index(info.Stall)
+func (r *Report) stallOf(info *convert.TraceInfo) int {
+	if info.Stall != None {
+		return info.Stall
 	}
-	for i := range r.Events {
-		if IsTraceOf(info, &r.Events[i]) {
-			return r.Events[i].Stall
-		}
+	if i := slices.IndexFunc(r.Events, func(event spans.Event) bool { return IsTraceOf(info, &event) }); i >= 0 {
+		return r.Events[i].Stall
 	}
 	if info.Kind.IsFinding() {
-		return Index(slices.IndexFunc(r.Stalls, func(stall Stall) bool { return stall.Trace == info.Ref }))
+		return r.findStall(func(i int) bool { return r.Traces.BriefStallAt(i).Trace == info.Ref })
 	}
-	for i := range Index(len(r.Stalls)) {
-		if slices.Contains(r.WholeStall(i).Cited, info.Ref) {
-			return i
-		}
-	}
-	return None
+	return r.findStall(func(i int) bool { return slices.Contains(r.Traces.StallAt(i).Cited, info.Ref) })
 }
 
 // IsTraceOf reports whether a trace is that of an event, as a lost leader or a restart has.
-func IsTraceOf(info *convert.TraceInfo, event *Event) bool {
-	return info.Kind == spans.KindEvent && info.Start.Equal(event.Time.Time) &&
-		info.Name == string(event.Kind) && ProcessOf(info.Process) == event.Process
+func IsTraceOf(info *convert.TraceInfo, event *spans.Event) bool {
+	return info.Kind == spans.KindEvent && info.Start.Equal(event.Time) &&
+		info.Name == string(event.Kind) && info.Process == event.Process
 }

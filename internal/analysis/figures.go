@@ -31,15 +31,12 @@ type amount struct {
 	words string
 }
 
-// anyCondition names the figure that counts unplanned conditions.
-const anyCondition = "condition"
-
 var figures = map[string]figure{
-	"stall":      {ByRun, InSeconds, true, longestStall},
-	"stalled":    {ByRun, InSeconds, false, stalledTime},
-	"request":    {ByRun, InSeconds, true, slowestRequest},
-	"lease":      {ByRun, InShare, true, leaseShare},
-	anyCondition: {ByRun, InConditions, false, unplannedConditions},
+	"stall":     {ByRun, InSeconds, true, longestStall},
+	"stalled":   {ByRun, InSeconds, false, stalledTime},
+	"request":   {ByRun, InSeconds, true, slowestRequest},
+	"lease":     {ByRun, InShare, true, leaseShare},
+	"condition": {ByRun, InConditions, false, unplannedConditions},
 }
 
 // findFigure returns the figure of a name, which may be that of a kind of event or of a cause.
@@ -54,18 +51,21 @@ func findFigure(name string) (_ figure, known bool) {
 	return found, known
 }
 
+// Figure measures the report by the name that a limit has.
+func (r *Report) Figure(name string) float64 { return figures[name].measure(r).total }
+
 // timeOf measures periods that may overlap.
 func timeOf(periods []interval.Interval) amount {
 	measured := amount{found: len(periods) > 0}
 	for _, period := range periods {
-		measured.largest = max(measured.largest, Duration(period.Length()).Seconds())
+		measured.largest = max(measured.largest, Seconds(time.Duration(period.Length())))
 	}
 	measured.periods = interval.Union(periods)
-	measured.total = Duration(interval.Total(measured.periods)).Seconds()
+	measured.total = Seconds(time.Duration(interval.Total(measured.periods)))
 	return measured
 }
 
-func stamp(t Time) string {
+func stamp(t time.Time) string {
 	if t.IsZero() {
 		return "an unknown time"
 	}
@@ -73,28 +73,28 @@ func stamp(t Time) string {
 }
 
 func longestStall(r *Report) amount {
-	if len(r.Stalls) == 0 {
+	if r.Stalls.Len == 0 {
 		return amount{words: "there was no stall"}
 	}
-	stall := &r.Stalls[0]
-	words := fmt.Sprintf("the longest stall lasted %s (%s, from %s)", stall.Length, stall.Cause, stamp(stall.Start))
-	return amount{total: stall.Length.Seconds(), found: true, words: words}
+	stall := r.Stalls.At(0)
+	words := fmt.Sprintf("the longest stall lasted %s (%s, from %s)",
+		plain.Duration(stall.Length), stall.Cause, stamp(stall.Start))
+	return amount{total: Seconds(stall.Length), found: true, words: words}
 }
 
 func stalledTime(r *Report) amount {
-	measured := timeOf(r.StalledTime(everyStall))
-	measured.words = fmt.Sprintf("stalls lasted %s in all", FromSeconds(measured.total))
+	measured := timeOf(slices.Clone(r.StalledTime))
+	measured.words = fmt.Sprintf("stalls lasted %s in all", plain.Duration(r.Stalled))
 	return measured
 }
 
 func slowestRequest(r *Report) amount {
-	slowest := r.Slowest
-	if slowest == nil {
+	if r.Slowest == nil {
 		return amount{words: "there was no slow request"}
 	}
 	words := fmt.Sprintf("the slowest request took %s (%s, from %s)",
-		slowest.Length, slowest.Name, stamp(slowest.Start))
-	return amount{total: slowest.Length.Seconds(), words: words}
+		plain.Duration(r.Slowest.Length), r.Slowest.Name, stamp(r.Slowest.Start))
+	return amount{total: Seconds(r.Slowest.Length), words: words}
 }
 
 func leaseShare(r *Report) amount {
@@ -102,9 +102,10 @@ func leaseShare(r *Report) amount {
 	if lease == nil || lease.Share == nil {
 		return amount{words: "no leader's lease was renewed slowly"}
 	}
-	words := fmt.Sprintf("renewing the lease %s took %s, %s of the deadline", lease.Name, lease.Length, lease.Used())
+	length := plain.Duration(lease.Worst)
+	words := fmt.Sprintf("renewing the lease %s took %s, %s of the deadline", lease.Name, length, lease.Used())
 	if lease.TimedOut {
-		words = fmt.Sprintf("a try at renewing the lease %s timed out after %s", lease.Name, lease.Length)
+		words = fmt.Sprintf("a try at renewing the lease %s timed out after %s", lease.Name, length)
 	}
 	return amount{total: float64(*lease.Share), words: words}
 }
@@ -114,7 +115,7 @@ func unplannedConditions(r *Report) amount {
 	if len(unplanned) == 0 {
 		return amount{words: "there was no unplanned condition"}
 	}
-	first := unplanned[0]
+	first := unplanned[0].Whole()
 	words := fmt.Sprintf("%s; the first is %s from %s: %s",
 		plain.Count(len(unplanned), "unplanned condition"), first.Cause, stamp(first.Start), first.Reason)
 	return amount{total: float64(len(unplanned)), largest: 1, words: words}
@@ -122,16 +123,22 @@ func unplannedConditions(r *Report) amount {
 
 // causeTime is the time of the stalls and the unplanned conditions of a cause, or of all in a family.
 func (r *Report) causeTime(cause spans.Cause) amount {
-	periods := r.StalledTime(func(stall *Stall) bool { return includes(cause, stall.Cause) })
+	var periods []interval.Interval
+	for _, total := range r.Causes {
+		if includes(cause, total.Cause) {
+			periods = append(periods, total.Periods...)
+		}
+	}
+	periods = interval.Union(periods)
 	for _, condition := range r.Conditions {
 		if !condition.Planned && includes(cause, condition.Cause) {
-			periods = append(periods, condition.Interval())
+			periods = append(periods, Between(condition.Start, condition.End))
 		}
 	}
 	measured := timeOf(periods)
 	measured.words = fmt.Sprintf("%s was not found", cause)
 	if measured.found {
-		measured.words = fmt.Sprintf("%s was found, for %s in all", cause, FromSeconds(measured.total))
+		measured.words = fmt.Sprintf("%s was found, for %s in all", cause, plain.Duration(FromSeconds(measured.total)))
 	}
 	return measured
 }
@@ -145,6 +152,6 @@ func (r *Report) eventCount(kind spans.EventKind) amount {
 	return amount{total: float64(total.Count), largest: 1, words: words}
 }
 
-func describeEvent(event *Event) string {
+func describeEvent(event *spans.Event) string {
 	return fmt.Sprintf("at %s %s %s", stamp(event.Time), event.Process, event.Detail)
 }

@@ -15,7 +15,7 @@ import (
 // A Selection picks slow requests. Each field that is set narrows it.
 type Selection struct {
 	// Stall is nil for requests in any stall or none.
-	Stall *Index
+	Stall *int
 	// Cause may be a family, which stands for all its causes.
 	Cause  spans.Cause
 	Failed bool
@@ -24,13 +24,10 @@ type Selection struct {
 }
 
 func (s *Selection) picks(info *convert.TraceInfo) bool {
-	inStall := s.Stall == nil || Index(info.Stall) == *s.Stall
+	inStall := s.Stall == nil || info.Stall == *s.Stall
 	ofCause := s.Cause == "" || includes(s.Cause, info.Cause)
 	return info.Request && inStall && ofCause && (info.Failed || !s.Failed)
 }
-
-// includes reports whether a cause is the other one, or its family.
-func includes(wide, narrow spans.Cause) bool { return wide == narrow || wide == narrow.Family() }
 
 // A List is the slow requests that a selection picks. It is the JSON of "list".
 type List struct {
@@ -38,22 +35,22 @@ type List struct {
 	// Matching counts them before --limit.
 	Matching int `json:"matching"`
 	// Events and Errors say what did fail in a stall that has no logged request.
-	Events []Event      `json:"events,omitempty"`
-	Errors []ErrorGroup `json:"errors,omitempty"`
+	Events []spans.Event      `json:"events,omitempty"`
+	Errors []spans.ErrorGroup `json:"errors,omitempty"`
 }
 
 // Select returns the slowest requests that a selection picks. It holds at most twice the limit in memory.
-func (a *Analysis) Select(selection Selection) *List {
-	if index := selection.Stall; index != nil && a.Stalls[*index].Requests == 0 {
-		d := a.DetailOfStall(*index)
-		return &List{Requests: d.Requests, Events: d.Events, Errors: d.Errors}
+func (r *Report) Select(selection Selection) *List {
+	if index := selection.Stall; index != nil && r.Stalls.At(*index).Requests == 0 {
+		d := r.DetailOfStall(*index)
+		return &List{Events: d.Events, Errors: d.Errors}
 	}
 	slowest, matching := []Request{}, 0
 	trim := func() {
 		slices.SortStableFunc(slowest, func(a, b Request) int { return cmp.Compare(b.Length, a.Length) })
 		slowest = First(slowest, cmp.Or(selection.Limit, len(slowest)))
 	}
-	for info := range Records(a.Traces) {
+	for info := range r.Traces.TraceInfos() {
 		if !selection.picks(&info) {
 			continue
 		}
@@ -75,40 +72,35 @@ var traceNumber = regexp.MustCompile(`^trace\[(\d+)\]:?$`)
 
 // Find returns the traces that an id names: those with that audit id or Trace[N] number or, if there is
 // none, those whose trace id starts with it. exportedID gives the id under which a trace is exported.
-func (a *Analysis) Find(id string, exportedID func(*spans.Trace) string) []convert.Ref {
+func (r *Report) Find(id string, exportedID func(*spans.Trace) string) []convert.Ref {
 	id = strings.ToLower(id)
 	number := id
 	if bracketed := traceNumber.FindStringSubmatch(id); bracketed != nil {
 		number = bracketed[1]
 	}
-	if named := a.Traces.Named(number); len(named) > 0 {
+	if named := r.Traces.Named(number); len(named) > 0 {
 		return named
 	}
-	logged := a.Traces
-	if aligned, ok := logged.(alignedTraces); ok {
-		logged = aligned.Result // ids follow from the logged times
-	}
 	var byPrefix []convert.Ref
-	matchPrefix := func(ref convert.Ref) {
-		trace := logged.Trace(ref)
-		if strings.HasPrefix(trace.ID.String(), id) || strings.HasPrefix(exportedID(trace), id) {
-			byPrefix = append(byPrefix, ref)
+	// An id starts with the time that was logged, so only a few traces need to be built.
+	match := func(ref convert.Ref, logged time.Time) {
+		if prefix := spans.IDPrefix(logged); strings.HasPrefix(id, hex.EncodeToString(prefix[:])) {
+			trace := r.Traces.Trace(ref)
+			if strings.HasPrefix(trace.ID.String(), id) || strings.HasPrefix(exportedID(trace), id) {
+				byPrefix = appendNew(byPrefix, ref)
+			}
 		}
 	}
-	mayFit := func(start time.Time) bool {
-		prefix := spans.IDPrefix(start)
-		return strings.HasPrefix(id, hex.EncodeToString(prefix[:]))
+	for info := range r.Traces.TraceInfos() {
+		match(info.Ref, info.Start.Add(r.Traces.ClockOffset(info.Process)))
 	}
-	for info := range logged.TraceInfos() {
-		if info.Kind != spans.KindStall && mayFit(info.Start) {
-			matchPrefix(info.Ref)
-		}
+	for info := range r.Traces.Findings() {
+		match(info.Ref, info.Start)
 	}
 	// A stall can be shown even if a filter keeps its trace from being exported.
-	for i := range a.Stalls {
-		if mayFit(a.Stalls[i].Start.Time) {
-			matchPrefix(a.Stalls[i].Trace)
-		}
+	for i := range r.Stalls.Len {
+		stall := r.Traces.BriefStallAt(i)
+		match(stall.Trace, stall.Start)
 	}
 	return byPrefix
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -63,7 +64,7 @@ func parseLimit(text string, onChange bool) (Limit, error) {
 			"'lease>50%%' or 'condition>0', like 'etcd.disk>5s' for any cause, or like 'leader-lost>0' for any of %v",
 			text, spans.EventKinds())
 	}
-	example := name + ">" + figure.unit.example()
+	example := name + ">" + cmp.Or(examples[figure.unit], "0")
 	if !hasBound {
 		return Limit{}, fmt.Errorf("%q has no limit: put it in quotes, as in '%s', "+
 			"or the shell takes > for a redirection", text, example)
@@ -80,21 +81,13 @@ func parseLimit(text string, onChange bool) (Limit, error) {
 	return limit, nil
 }
 
-func (u Unit) example() string {
-	switch u {
-	case InSeconds:
-		return "5s"
-	case InShare:
-		return "50%"
-	}
-	return "0"
-}
+var examples = map[Unit]string{InSeconds: "5s", InShare: "50%"}
 
 func (u Unit) parse(text string) (float64, error) {
 	switch u {
 	case InSeconds:
 		length, err := time.ParseDuration(text)
-		return Duration(length).Seconds(), err
+		return Seconds(length), err
 	case InShare:
 		number, isPercent := strings.CutSuffix(text, "%")
 		if !isPercent {

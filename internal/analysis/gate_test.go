@@ -48,6 +48,25 @@ func TestLimitIsPassedOnlyAboveIt(t *testing.T) {
 	}
 }
 
+func TestMinDurationHidesNothingFromALimit(t *testing.T) {
+	account := analysistest.LogsOf(9, "etcd", "kube-scheduler")
+	account.Filtered = 9
+	options := analysis.Options{Scope: analysis.Scope{MinDuration: 6 * time.Second}}
+	filtered := analysis.New(analysistest.Empty(account), options)
+	for text, canJudge := range map[string]bool{
+		"stall>0": false, "stall>5s": false, "request>1s": false, "etcd.disk>5s": false, "lease>50%": false,
+		"stall>6s": true, "stalled>30s": true, "lease>70%": true, "leader-lost>0": true, "condition>0": true,
+	} {
+		var limits analysis.Limits
+		if err := limits.UnmarshalText([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		if got := filtered.Check(limits[0]); got.Exceeded || (got.Unjudged == "") != canJudge {
+			t.Errorf("%s: got %+v", text, got)
+		}
+	}
+}
+
 func FuzzLimit(f *testing.F) {
 	for _, seed := range []string{
 		"stall>5s", "lease > 50%", "stalled>0", "request", "lease>NaN%", "lease>Inf%", "stall>-1s", "stall>=5s",
@@ -56,7 +75,7 @@ func FuzzLimit(f *testing.F) {
 		f.Add(seed)
 	}
 	healthy := analysis.New(analysistest.Empty(analysistest.LogsOf(0, "etcd")), analysistest.Options)
-	unchanged := analysis.Compare(healthy.Report, healthy.Report)
+	unchanged := analysis.Compare(healthy, healthy)
 	f.Fuzz(func(t *testing.T, text string) {
 		var limits, again analysis.Limits
 		if err := limits.UnmarshalText([]byte(text)); err != nil {

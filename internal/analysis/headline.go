@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,66 +27,71 @@ const (
 // To compare harms of different kinds, each is weighed as an equivalent length of stall.
 const (
 	// A failed request is tried again after about a client's timeout.
-	failureHarm = Duration(5 * time.Second)
+	failureHarm = 5 * time.Second
 	// A scheduler or controller manager that loses its lease exits, and its successor lists every object again.
-	lostLeaderHarm = Duration(5 * time.Minute)
+	lostLeaderHarm = 5 * time.Minute
 	// An add-on that loses its lease stops only its own work.
-	lostAddOnHarm = Duration(30 * time.Second)
+	lostAddOnHarm = 30 * time.Second
 )
 
 // A harm adds up the stalls, failures and lost leaders of one cause, so that causes can be ranked for the headline.
 type harm struct {
 	CauseTotal
-	failures, plannedStalls int
-	leaderHarm              Duration
+	failures   int
+	leaderHarm time.Duration
+	// failedIn counts the failed requests of the stalls, by the index of their condition.
+	failedIn map[int]int
 	// lasted is the total length of the cause's conditions, which breaks ties between causes.
-	lasted Duration
+	lasted time.Duration
 	// observed is the weight of the stalls and conditions that cited lines show, and inferred that of the others.
-	observed, inferred Duration
+	observed, inferred time.Duration
 	// nodes holds the node at fault of each stall and condition, or "" where there is not exactly one.
-	nodes            []string
-	stall, condition Index // the worst of each
+	nodes map[string]bool
+	// stall and condition index the worst of each.
+	stall, condition int
+	stallWeight      time.Duration
 }
 
-func (h *harm) weight() Duration { return weigh(h.Stalled, h.failures, h.leaderHarm) }
+type harms []*harm
 
-func (h *harm) isPlanned() bool { return h.Stalls > 0 && h.plannedStalls == h.Stalls }
-
-func weigh(stalled Duration, failures int, leaderHarm Duration) Duration {
-	return stalled + Duration(failures)*failureHarm + leaderHarm
+func (all *harms) of(cause spans.Cause) *harm {
+	if i := slices.IndexFunc(*all, func(h *harm) bool { return h.Cause == cause }); i >= 0 {
+		return (*all)[i]
+	}
+	h := &harm{failedIn: map[int]int{}, nodes: map[string]bool{}, stall: None, condition: None}
+	h.Cause, *all = cause, append(*all, h)
+	return h
 }
 
-func (s *Stall) weight() Duration { return weigh(s.Length, s.Failed, s.leaderHarm) }
-
-func (c *Condition) weight() Duration { return weigh(c.Length, c.Failures, 0) }
-
-// Harmless reports whether the logs show nobody who waited or failed because of the condition.
-func (c *Condition) Harmless() bool { return c.Stalls == 0 && c.Failures == 0 }
-
-// IsPlanned reports whether a stall came of work that an operator began.
-func (r *Report) IsPlanned(stall *Stall) bool {
-	return stall.Condition != None && r.Conditions[stall.Condition].Planned
+func weigh(length time.Duration, failures int) time.Duration {
+	return length + time.Duration(failures)*failureHarm
 }
 
-func (r *Report) chooseHeadline() {
+func (h *harm) weight() time.Duration { return weigh(h.Stalled, h.failures) + h.leaderHarm }
+
+func (c *Condition) weight() time.Duration { return weigh(c.Length, c.Failures) }
+
+// IsPlanned reports whether all the cause's stalls came of work that an operator began.
+func (t *CauseTotal) IsPlanned() bool { return t.Stalls > 0 && t.Planned == t.Stalls }
+
+func (r *Report) chooseHeadline(ofStalls harms) {
 	r.Basis = Basis{Condition: None, Stall: None, Event: None, Error: None}
-	if r.Input.Unmatched != "" && r.Requests+len(r.Stalls) == 0 {
+	if r.Input.Unmatched != "" && r.Requests+r.Stalls.Len == 0 {
 		r.Basis.Outcome = AllFiltered // the conditions that are left are not what was asked about
 		return
 	}
-	if worst := r.worstHarm(); worst != nil {
-		r.Cause = Optional[spans.Cause](worst.Cause)
-		r.Basis = Basis{
-			Outcome: Fault, Condition: worst.condition, Stall: worst.stall, Event: None, Error: None,
-			Likely: worst.Cause != spans.CauseUnknown && worst.observed <= worst.inferred, Failures: worst.failures,
-		}
-		if nodes := slices.Compact(worst.nodes); len(nodes) == 1 {
+	if all := r.withConditions(ofStalls); len(all) > 0 {
+		worst := all.worst()
+		r.Cause, r.Basis.Outcome, r.Basis.Failures = worst.Cause, Fault, worst.failures
+		r.Basis.Condition, r.Basis.Stall = worst.condition, worst.stall
+		r.Basis.Likely = worst.Cause != spans.CauseUnknown && worst.observed <= worst.inferred
+		if nodes := slices.Collect(maps.Keys(worst.nodes)); len(nodes) == 1 {
 			r.Basis.Node = nodes[0]
 		}
 		return
 	}
 	// A fatal error says why a process restarted, so it goes first. It does not say why a lease was lost.
-	event, group := r.worstEvent(), Index(slices.IndexFunc(r.Errors, r.isUnplanned))
+	event, group := r.worstEvent(), slices.IndexFunc(r.Errors, r.isUnplanned)
 	isFatal := group != None && r.Errors[group].Fatal
 	switch {
 	case event != None && (!isFatal || r.Events[event].Kind != spans.EventRestart):
@@ -99,11 +105,10 @@ func (r *Report) chooseHeadline() {
 
 // isUnplanned reports whether a group of errors is fatal or lies outside planned work. Errors within it are expected,
 // such as those that the peers of a stopped etcd member log.
-func (r *Report) isUnplanned(group ErrorGroup) bool {
+func (r *Report) isUnplanned(group spans.ErrorGroup) bool {
 	return group.Fatal || !slices.ContainsFunc(r.Conditions, func(c Condition) bool {
-		during := c.Interval().Widened(nearby)
-		return c.Planned && !group.First.IsZero() &&
-			during.Start <= group.First.UnixNano() && group.Last.UnixNano() <= during.End
+		isDuring := !group.First.Before(c.Start.Add(-nearby)) && !group.Last.After(c.End.Add(nearby))
+		return c.Planned && !group.First.IsZero() && isDuring
 	})
 }
 
@@ -112,7 +117,7 @@ func (r *Report) quietOutcome() Outcome {
 	switch {
 	case r.Requests > 0:
 		return NoStall
-	case len(in.Logs()) == 0:
+	case !in.Recognised():
 		return NoLog
 	case in.Filtered > 0 && len(r.Events) == 0 || in.Unmatched != "":
 		return AllFiltered
@@ -125,30 +130,25 @@ func (r *Report) quietOutcome() Outcome {
 }
 
 // worstEvent returns the first unplanned event of the most serious kind that does lasting damage, or [None].
-func (r *Report) worstEvent() Index {
+func (r *Report) worstEvent() int {
 	for _, kind := range damage {
-		i := slices.IndexFunc(r.Events, func(event Event) bool { return event.Kind == kind && !event.Planned })
-		if i >= 0 {
-			return Index(i)
+		if i := slices.IndexFunc(r.Events, func(e spans.Event) bool { return e.Kind == kind && !e.Planned }); i >= 0 {
+			return i
 		}
 	}
 	return None
 }
 
-// worstHarm returns the cause that hurt most, or nil if there is none.
-func (r *Report) worstHarm() *harm {
-	harms := r.harms()
-	if len(harms) == 0 {
-		return nil
+// worst returns the cause that hurt most, or the one that this yields to.
+func (all harms) worst() *harm {
+	slices.SortStableFunc(all, func(a, b *harm) int {
+		return cmp.Or(cmp.Compare(b.weight(), a.weight()), b.Stalls-a.Stalls, cmp.Compare(b.lasted, a.lasted))
+	})
+	var worst *harm
+	for i := 0; i != None; i = slices.IndexFunc(all, worst.yieldsTo) {
+		worst = all[i]
 	}
-	worst := harms[0]
-	for {
-		i := slices.IndexFunc(harms, worst.yieldsTo)
-		if i < 0 {
-			return worst
-		}
-		worst = harms[i]
-	}
+	return worst
 }
 
 // yieldsTo reports whether another cause makes a better headline, though it did less harm. Stalls with an unknown
@@ -161,73 +161,71 @@ func (h *harm) yieldsTo(other *harm) bool {
 	}
 	isSliver := 10*other.weight() < h.weight()
 	// Whoever planned the work knows of it, and wants to hear what else went wrong.
-	if h.isPlanned() {
-		return !other.isPlanned() && other.Cause != spans.CauseUnknown && other.Cause != spans.CauseClient && !isSliver
+	if h.IsPlanned() {
+		return !other.IsPlanned() && other.Cause != spans.CauseUnknown && other.Cause != spans.CauseClient && !isSliver
 	}
-	isNarrower := other != h && (h.Cause == spans.CauseUnknown || h.Cause == other.Cause.Family() && !other.isPlanned())
+	isNarrower := other != h && (h.Cause == spans.CauseUnknown || h.Cause == other.Cause.Family() && !other.IsPlanned())
 	return isNarrower && (2*other.weight() >= h.weight() || other.observed > 0 && !isSliver)
 }
 
-// harms adds up stalls and conditions by cause, worst first. Planned work counts only where it made a stall.
-func (r *Report) harms() []*harm {
-	var harms []*harm
-	of := func(cause spans.Cause) *harm {
-		i := slices.IndexFunc(harms, func(h *harm) bool { return h.Cause == cause })
-		if i < 0 {
-			i = len(harms)
-			harms = append(harms, &harm{CauseTotal: CauseTotal{Cause: cause}, stall: None, condition: None})
-		}
-		return harms[i]
+// addStall takes the stalls longest first.
+func (h *harm) addStall(index int, stall *spans.Stall, lostLeaders []spans.Event) {
+	if h.Stalls == 0 {
+		h.Longest = index
 	}
-	failedInStalls := map[Index]int{}
-	for i := range r.Stalls {
-		of(r.Stalls[i].Cause).addStall(r, Index(i))
-		failedInStalls[r.Stalls[i].Condition] += r.Stalls[i].Failed
-	}
-	for i := range r.Conditions {
-		if condition := &r.Conditions[i]; !condition.Planned || condition.Stalls > 0 {
-			of(condition.Cause).addCondition(r, Index(i), max(condition.Failures-failedInStalls[Index(i)], 0))
-		}
-	}
-	slices.SortStableFunc(harms, func(a, b *harm) int {
-		return cmp.Or(cmp.Compare(b.weight(), a.weight()), b.Stalls-a.Stalls, cmp.Compare(b.lasted, a.lasted))
-	})
-	return harms
-}
-
-func (h *harm) addStall(r *Report, index Index) {
-	stall := &r.Stalls[index]
-	h.Stalled = min(h.Stalled+stall.Length, r.TotalOf(h.Cause).Stalled)
 	h.Stalls++
 	h.Requests += stall.Requests
+	h.Periods = append(h.Periods, Between(stall.Start, stall.End))
 	h.failures += stall.Failed
-	h.leaderHarm += stall.leaderHarm
-	if r.IsPlanned(stall) {
-		h.plannedStalls++
+	h.failedIn[stall.Condition] += stall.Failed
+	if stall.Planned {
+		h.Planned++
 	}
-	h.addSign(stall.soleNode, stall.Confidence, stall.weight())
-	if h.stall == None || stall.weight() > r.Stalls[h.stall].weight() {
-		h.stall, h.condition = index, stall.Condition
+	weight := weigh(stall.Duration(), stall.Failed)
+	for _, lost := range lostLeaders {
+		each := lostAddOnHarm
+		if isCore(lost.Service) {
+			each = lostLeaderHarm
+		}
+		h.leaderHarm += time.Duration(lost.Count) * each
+		weight += time.Duration(lost.Count) * each
 	}
-}
-
-// addCondition adds a condition's harm to that of its cause. Call it after the stalls have been added, with only the
-// failures that they have not counted.
-func (h *harm) addCondition(r *Report, index Index, failures int) {
-	condition := &r.Conditions[index]
-	if h.Stalls > 0 && failures == 0 {
-		return
+	node := ""
+	if stall.AtFault && len(stall.Nodes) == 1 {
+		node = stall.Nodes[0]
 	}
-	h.failures += failures
-	h.lasted += condition.Length
-	h.addSign(condition.Node, condition.Confidence, weigh(0, failures, 0))
-	if h.condition == None || h.stall == None && condition.weight() > r.Conditions[h.condition].weight() {
-		h.condition = index
+	h.addFinding(node, stall.Confidence, weight)
+	if h.stall == None || weight > h.stallWeight {
+		h.stall, h.condition, h.stallWeight = index, stall.Condition, weight
 	}
 }
 
-func (h *harm) addSign(node string, confidence spans.Confidence, weight Duration) {
-	h.nodes = append(h.nodes, node)
+// withConditions adds to each cause the failures that its stalls have not counted. Planned work counts only where it
+// made a stall.
+func (r *Report) withConditions(all harms) harms {
+	for i, c := range r.Conditions {
+		if c.Planned && c.Stalls == 0 {
+			continue
+		}
+		h, failures := all.of(c.Cause), c.Failures
+		for _, other := range all {
+			failures = max(failures-other.failedIn[i], 0)
+		}
+		if h.Stalls > 0 && failures == 0 {
+			continue
+		}
+		h.failures += failures
+		h.lasted += c.Length
+		h.addFinding(c.Node, c.Confidence, weigh(0, failures))
+		if h.condition == None || h.stall == None && c.weight() > r.Conditions[h.condition].weight() {
+			h.condition = i
+		}
+	}
+	return all
+}
+
+func (h *harm) addFinding(node string, confidence spans.Confidence, weight time.Duration) {
+	h.nodes[node] = true
 	if confidence == spans.Observed {
 		h.observed += max(weight, 1)
 	} else {

@@ -39,10 +39,10 @@ func TestHeadlineYieldsToANarrowerCause(t *testing.T) {
 			f.Stall(analysistest.Member, found, time.Duration(i)*time.Minute, s.seconds*time.Second, 0)
 		}
 		a := analysis.New(f.Bundle(analysistest.LogsOf(0, "etcd")), analysistest.Options)
-		if a.Cause.Get() != c.want {
-			t.Errorf("%s: the headline's cause is %s, want %s", name, a.Cause.Get(), c.want)
+		if a.Cause != c.want {
+			t.Errorf("%s: the headline's cause is %s, want %s", name, a.Cause, c.want)
 		}
-		if a.Stalls[a.NotableStalls(1)[0]].Cause != c.want {
+		if a.Stalls.At(a.NotableStalls(1)[0]).Cause != c.want {
 			t.Errorf("%s: a report of one stall shows none of the headline's cause", name)
 		}
 	}
@@ -54,8 +54,8 @@ func TestASlowClientYieldsToWhatHeldUpMoreRequests(t *testing.T) {
 		f.Stall(analysistest.Member, spans.Stall{Cause: spans.CauseClient}, 0, time.Minute, 2)
 		f.Stall(analysistest.Member, spans.Stall{Cause: spans.CauseEtcdDisk}, time.Hour, 5*time.Second, requests)
 		a := analysis.New(f.Bundle(analysistest.LogsOf(2+requests, "etcd")), analysistest.Options)
-		if a.Cause.Get() != want {
-			t.Errorf("beside %d requests on the disk, the cause is %s, want %s", requests, a.Cause.Get(), want)
+		if a.Cause != want {
+			t.Errorf("beside %d requests on the disk, the cause is %s, want %s", requests, a.Cause, want)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestHeadlineIsWhatHurtMost(t *testing.T) {
 		f := new(analysistest.Fake)
 		c.tell(f)
 		a := analysis.New(f.Bundle(analysistest.LogsOf(0, "etcd")), analysistest.Options)
-		if a.Cause.Get() != c.cause || a.Basis.Outcome != c.outcome {
+		if a.Cause != c.cause || a.Basis.Outcome != c.outcome {
 			t.Errorf("%s: got %q and %s, want %q and %s", name, a.Cause, a.Basis.Outcome, c.cause, c.outcome)
 		}
 	}
@@ -135,7 +135,7 @@ func TestNotableStallsIncludeTheOneWithFailures(t *testing.T) {
 	}
 	f.Stall(analysistest.Member, spans.Stall{Cause: spans.CauseWebhook, Failed: 2}, 9*time.Hour, time.Second, 2)
 	a := analysis.New(f.Bundle(analysistest.LogsOf(7, "etcd")), analysistest.Options)
-	if got := a.NotableStalls(2); !slices.Equal(got, []analysis.Index{0, 5}) {
+	if got := a.NotableStalls(2); !slices.Equal(got, []int{0, 5}) {
 		t.Errorf("the notable stalls are %v, want the longest and the last", got)
 	}
 }
@@ -150,7 +150,7 @@ func TestNotableEventsPutLostLeadersFirstAndThenOneOfEachKind(t *testing.T) {
 	f.Event(analysistest.Scheduler, spans.EventTimeout, 2*time.Second, 99, "failed renewals")
 	f.Event(analysistest.Scheduler, spans.EventLeaderLost, 4*time.Second, 1, "lost again")
 	a := analysis.New(f.Bundle(analysistest.LogsOf(0, "etcd")), analysistest.Options)
-	got := analysis.Each(analysis.NotableEvents(a.Events), func(event analysis.Event) string { return event.Detail })
+	got := analysis.Each(analysis.NotableEvents(a.Events), func(event *spans.Event) string { return event.Detail })
 	want := []string{"lost", "lost again", "many timeouts", "election", "few timeouts", "exited", "failed renewals"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -164,7 +164,7 @@ func TestControlPlaneLeasesComeFirstButEveryLeaseIsGated(t *testing.T) {
 		{Name: "kube-system/kube-scheduler", Election: true, Worst: time.Second, Failed: true},
 	}}, 0, 8*time.Second, 2)
 	totals := analysis.New(f.Bundle(analysistest.LogsOf(2, "etcd")), analysistest.Options)
-	first := totals.Stalls[0].Leases[0]
+	first := totals.Stalls.At(0).Leases[0]
 	if !first.Core() || first.TimedOut || totals.WorstLease.Name != "ingress/leader" {
 		t.Errorf("the first lease is %+v, and the worst %+v", first, totals.WorstLease)
 	}

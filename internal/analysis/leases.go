@@ -11,12 +11,12 @@ import (
 const timeoutShare = 0.45
 
 func (r *Report) newLease(l spans.Lease) Lease {
-	lease := Lease{Name: l.Name, Election: l.Election, Length: Duration(l.Worst), Failed: l.Failed}
-	if own := Duration(l.Deadline); own != r.RenewDeadline {
-		lease.Deadline = own
+	lease := Lease{Lease: l}
+	if l.Deadline == r.RenewDeadline {
+		lease.Deadline = 0
 	}
 	if l.Election {
-		lease.Share = new(Share(float64(lease.Length) / float64(cmp.Or(lease.Deadline, r.RenewDeadline))))
+		lease.Share = new(Share(float64(l.Worst) / float64(cmp.Or(l.Deadline, r.RenewDeadline))))
 		lease.TimedOut = l.Failed && *lease.Share >= timeoutShare
 	}
 	return lease
@@ -26,17 +26,6 @@ func (r *Report) newLease(l spans.Lease) Lease {
 // which no pod is placed or replaced.
 func (l *Lease) Core() bool {
 	return l.Name == "kube-system/kube-scheduler" || l.Name == "kube-system/kube-controller-manager"
-}
-
-// importance puts leaders before heartbeats, however slow those were: a leader that misses its deadline exits.
-func (l *Lease) importance() int {
-	switch {
-	case l.Core():
-		return 2
-	case l.Election:
-		return 1
-	}
-	return 0
 }
 
 // Used is how much of the deadline the renewal may have taken. After a timeout that can be all of it.
@@ -56,26 +45,24 @@ func (l *Lease) AtRisk() bool { return l.Used() >= 0.5 }
 // NotableLease returns the worst renewal by the scheduler or the controller manager. It returns an add-on's instead if
 // they had no slow one, or if only the add-on's was at risk. It may return nil.
 func (r *Report) NotableLease() *Lease {
-	core := r.worstCoreLease
-	if core == nil || r.WorstLease.AtRisk() && !core.AtRisk() {
+	if r.worstCoreLease == nil || r.WorstLease.AtRisk() && !r.worstCoreLease.AtRisk() {
 		return r.WorstLease
 	}
-	return core
+	return r.worstCoreLease
 }
 
 // noteLeases keeps the worst renewals so far.
-func (r *Report) noteLeases(leases []Lease) {
-	for i := range leases {
-		lease := &leases[i]
+func (r *Report) noteLeases(leases []spans.Lease) {
+	for _, lease := range Each(leases, r.newLease) {
 		if lease.Election && lease.isWorseThan(r.WorstLease) {
-			r.WorstLease = lease
+			r.WorstLease = new(lease)
 		}
 		if lease.Core() && lease.isWorseThan(r.worstCoreLease) {
-			r.worstCoreLease = lease
+			r.worstCoreLease = new(lease)
 		}
 	}
 }
 
 func (l *Lease) isWorseThan(other *Lease) bool {
-	return other == nil || cmp.Or(cmp.Compare(l.Used(), other.Used()), cmp.Compare(l.Length, other.Length)) > 0
+	return other == nil || cmp.Or(cmp.Compare(l.Used(), other.Used()), cmp.Compare(l.Worst, other.Worst)) > 0
 }

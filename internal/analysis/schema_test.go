@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/invopop/jsonschema"
@@ -16,13 +17,17 @@ import (
 
 // UPDATE=1 rewrites the schema. The command's tests check its output against it.
 func TestSchemaFollowsTheTypes(t *testing.T) {
-	const path = "../../docs/schema.json"
+	const path = "docs/schema.json"
 	reflector := jsonschema.Reflector{Mapper: schemaOfValue, Anonymous: true, AllowAdditionalProperties: true}
-	err := reflector.AddGoComments(reflect.TypeFor[analysis.Report]().PkgPath(), ".", jsonschema.WithFullComment())
-	if err != nil {
-		t.Fatal(err)
+	t.Chdir("../..")
+	for _, folder := range []string{"internal/analysis", "spans", "convert"} {
+		err := reflector.AddGoComments("github.com/retrospan/retrospan", folder, jsonschema.WithFullComment())
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	schema := reflector.Reflect(new(analysis.Report))
+	maps.Copy(schema.Definitions, reflector.Reflect(analysis.Stall{}).Definitions)
 	schema.Description = "The JSON of retrospan's summary. That of diff, timeline, list and show is under $defs, " +
 		"as Comparison, Timeline, List and Detail. Later releases may add keys."
 	for _, other := range []any{analysis.Comparison{}, analysis.Timeline{}, analysis.List{}, analysis.Detail{}} {
@@ -52,15 +57,17 @@ func schemaOfValue(of reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Extras: map[string]any{"type": []string{name, "null"}}}
 	}
 	switch of {
-	case reflect.TypeFor[analysis.Time]():
+	case reflect.TypeFor[time.Time]():
 		schema := orNull("string")
 		schema.Format = "date-time"
 		return schema
-	case reflect.TypeFor[analysis.Duration]():
+	case reflect.TypeFor[time.Duration]():
 		return &jsonschema.Schema{Type: "number"}
-	case reflect.TypeFor[analysis.Index]():
-		return orNull("integer")
-	case reflect.TypeFor[analysis.Optional[string]](), reflect.TypeFor[analysis.Optional[spans.Cause]]():
+	case reflect.TypeFor[error]():
+		return &jsonschema.Schema{Type: "string"}
+	case reflect.TypeFor[analysis.Stalls]():
+		return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Ref: "#/$defs/Stall"}}
+	case reflect.TypeFor[analysis.Optional](), reflect.TypeFor[spans.Cause]():
 		return orNull("string")
 	}
 	return nil

@@ -4,130 +4,92 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"unique"
+	"time"
 
-	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
-func (r *Report) addStalls(bundle Bundle) {
-	r.Stalls = make([]Stall, bundle.StallCount())
-	for i := range r.Stalls {
-		found := bundle.StallAt(i)
-		stall := r.newStall(&found, bundle.StallNumber(found.Trace))
-		r.noteLeases(stall.Leases)
-		if r.details != nil {
-			stall.Explanation, stall.Impact = nil, nil
-		}
-		r.Stalls[i] = stall
-		r.cover(stall.Start.Time, stall.End.Time)
-		if stall.Condition != None {
-			r.Conditions[stall.Condition].Stalls++
-		}
-	}
-	for _, event := range r.Events {
-		if event.Kind != spans.EventLeaderLost || event.Stall == None {
-			continue
-		}
-		harm := lostAddOnHarm
-		if isCore(event.Service) {
-			harm = lostLeaderHarm
-		}
-		r.Stalls[event.Stall].LostLeaders += event.Count
-		r.Stalls[event.Stall].leaderHarm += Duration(event.Count) * harm
-	}
-	r.Stalled = Duration(interval.Total(r.StalledTime(everyStall)))
-	r.addCauses()
+// Stalls is a list that makes each stall when it is asked for, since a large bundle has tens of thousands, of some
+// kilobytes each.
+type Stalls struct {
+	Len int
+	At  func(index int) *Stall
 }
 
-func (r *Report) newStall(s *convert.Stall, number int) Stall {
-	stall := Stall{
-		ID: fmt.Sprintf("stall:%d", number), Number: number, Period: newPeriod(s.Start, s.End),
-		Cause: s.Cause, Confidence: shared(s.Confidence), Condition: None, Reason: shared(s.Reason),
-		Requests: s.Requests, Failed: s.Failed, Link: Link{Trace: s.Trace},
+// All yields each stall with its index.
+func (s Stalls) All(yield func(int, *Stall) bool) {
+	for i := 0; i < s.Len && yield(i, s.At(i)); i++ {
 	}
-	if s.Condition < len(r.Conditions) {
-		stall.Condition = Index(s.Condition)
+}
+
+// findStall returns the index of the longest stall that passes a test, or [None].
+func (r *Report) findStall(test func(index int) bool) int {
+	for i := range r.Stalls.Len {
+		if test(i) {
+			return i
+		}
 	}
-	if s.AtFault && len(s.Nodes) == 1 {
-		stall.soleNode = shared(s.Nodes[0])
+	return None
+}
+
+func (r *Report) newStall(index int) *Stall {
+	found, number := r.Traces.StallAt(index), r.Traces.StallNumber(index)
+	stall := &Stall{
+		ID: fmt.Sprintf("stall:%d", number), Number: number, Stall: found.Stall, Length: found.Duration(),
+		Culprit: Optional(found.Culprit), Evidence: Each(found.Evidence, newEvidence),
+		LostLeaders: TotalEvents(r.lostLeaders[index], spans.EventLeaderLost).Count,
+		Leases:      Each(found.Leases, r.newLease), Trace: found.Trace, Slow: found.Slow, Cited: found.Cited,
 	}
-	r.addDetails(&stall, s)
+	if found.AtFault {
+		stall.NodesAtFault = found.Nodes
+	}
+	// Leaders go before heartbeats, however slow those were: a leader that misses its deadline exits.
+	slices.SortStableFunc(stall.Leases, func(a, b Lease) int {
+		return cmp.Or(trueFirst(a.Core(), b.Core()), trueFirst(a.Election, b.Election))
+	})
 	return stall
 }
 
-// shared interns a string, so that the many stalls that have the same text hold one copy.
-func shared[T ~string](text T) T { return unique.Make(text).Value() }
-
-func (r *Report) addDetails(stall *Stall, s *convert.Stall) {
-	stall.Explanation = &Explanation{
-		Candidates: orEmpty(s.Candidates), Nodes: orEmpty(s.Nodes), AtFault: []string{}, Waited: orEmpty(s.Waited),
-		Culprit: Optional[string](s.Culprit), Evidence: Each(s.Evidence, newEvidence),
-	}
-	if s.AtFault {
-		stall.AtFault = stall.Nodes
-	}
-	count := func(c spans.Count) Count { return Count(c) }
-	stall.Impact = &Impact{
-		Clients: Each(s.Clients, count), Resources: Each(s.Resources, count),
-		Leases: Each(s.Leases, r.newLease), Advice: Each(s.Advice, newAdvice), Slow: s.Slow, Cited: s.Cited,
-	}
-	slices.SortStableFunc(stall.Leases, func(a, b Lease) int { return b.importance() - a.importance() })
-}
-
-// WholeStall returns one of the report's stalls with its details. See [Options.DetailsOnDemand].
-func (r *Report) WholeStall(index Index) *Stall {
-	stall := r.Stalls[index]
-	if r.details != nil {
-		r.addDetails(&stall, new(r.details.StallAt(int(index))))
-	}
-	return &stall
-}
-
-func (r *Report) addCauses() {
-	r.Causes = []CauseTotal{}
-	for i := range r.Stalls {
-		stall := &r.Stalls[i]
-		at := slices.IndexFunc(r.Causes, func(total CauseTotal) bool { return total.Cause == stall.Cause })
-		if at < 0 {
-			at = len(r.Causes)
-			stalled := Duration(interval.Total(r.StalledTime(OfCause(stall.Cause))))
-			r.Causes = append(r.Causes, CauseTotal{Cause: stall.Cause, Stalled: stalled, Longest: Index(i)})
+// addStalls makes the one pass over the stalls that a summary needs, and returns the harm that each cause did in them.
+func (r *Report) addStalls() harms {
+	r.Stalls = Stalls{r.Traces.StallCount(), r.newStall}
+	var byCause harms
+	mostFailures := 0
+	r.mostFailed = None
+	for i := range r.Stalls.Len {
+		stall := r.Traces.BriefStallAt(i).Stall
+		r.cover(stall.Start, stall.End)
+		r.noteLeases(stall.Leases)
+		byCause.of(stall.Cause).addStall(i, &stall, r.lostLeaders[i])
+		if stall.Condition != None {
+			r.Conditions[stall.Condition].Stalls++
 		}
-		r.Causes[at].Stalls++
-		r.Causes[at].Requests += stall.Requests
+		if stall.Failed > mostFailures {
+			r.mostFailed, mostFailures = i, stall.Failed
+		}
+	}
+	for _, h := range byCause {
+		h.Periods = interval.Union(h.Periods)
+		h.Stalled = time.Duration(interval.Total(h.Periods))
+		r.Causes, r.StalledTime = append(r.Causes, h.CauseTotal), append(r.StalledTime, h.Periods...)
 	}
 	slices.SortStableFunc(r.Causes, func(a, b CauseTotal) int {
 		// Stalls may have no length, and then their number decides.
-		return cmp.Or(cmp.Compare(b.Stalled, a.Stalled), cmp.Compare(b.Stalls, a.Stalls))
+		return cmp.Or(cmp.Compare(b.Stalled, a.Stalled), b.Stalls-a.Stalls)
 	})
+	r.StalledTime = interval.Union(r.StalledTime)
+	r.Stalled = time.Duration(interval.Total(r.StalledTime))
+	return byCause
 }
 
 // TotalOf returns the total of a cause, which is zero if it made no stall.
 func (r *Report) TotalOf(cause spans.Cause) CauseTotal {
-	for _, total := range r.Causes {
-		if total.Cause == cause {
-			return total
-		}
+	if i := slices.IndexFunc(r.Causes, func(total CauseTotal) bool { return total.Cause == cause }); i >= 0 {
+		return r.Causes[i]
 	}
-	return CauseTotal{Cause: cause, Longest: None}
+	return CauseTotal{Cause: cause}
 }
 
-// StalledTime returns the union of the stalls that pass a test.
-func (r *Report) StalledTime(counts func(*Stall) bool) []interval.Interval {
-	periods := make([]interval.Interval, 0, len(r.Stalls))
-	for i := range r.Stalls {
-		if counts(&r.Stalls[i]) {
-			periods = append(periods, r.Stalls[i].Interval())
-		}
-	}
-	return interval.Union(periods)
-}
-
-// OfCause is a test for [Report.StalledTime].
-func OfCause(cause spans.Cause) func(*Stall) bool {
-	return func(stall *Stall) bool { return stall.Cause == cause }
-}
-
-func everyStall(*Stall) bool { return true }
+// includes reports whether a cause is the other one, or its family.
+func includes(wide, narrow spans.Cause) bool { return wide == narrow || wide == narrow.Family() }

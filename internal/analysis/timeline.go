@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/retrospan/retrospan/spans"
 )
@@ -15,61 +17,53 @@ type Timeline struct {
 
 // An Entry is one condition, stall, event or group of errors. It holds that one in full, as the summary does.
 type Entry struct {
-	Time Time `json:"time"`
-	End  Time `json:"end"`
+	Time time.Time `json:"time"`
+	End  time.Time `json:"end"`
 	// Type is "condition", "stall", "event" or "error", and is the key that holds the rest.
 	Type string `json:"type"`
 	// Text says it in words, which may change between releases.
-	Text string `json:"text"`
-	Process
+	Text    string `json:"text"`
+	Service string `json:"service"`
+	Node    string `json:"node"`
 	Citation
-	Condition *Condition  `json:"condition,omitempty"`
-	Stall     *Stall      `json:"stall,omitempty"`
-	Event     *Event      `json:"event,omitempty"`
-	Error     *ErrorGroup `json:"error,omitempty"`
+	Condition *Condition        `json:"condition,omitempty"`
+	Stall     *Stall            `json:"stall,omitempty"`
+	Event     *spans.Event      `json:"event,omitempty"`
+	Error     *spans.ErrorGroup `json:"error,omitempty"`
 }
 
 // Timeline leaves each entry's Text for the caller to word.
-func (a *Analysis) Timeline() *Timeline {
-	entries := []Entry{}
-	for i := range a.Conditions {
-		c := a.WholeCondition(&a.Conditions[i])
-		entries = append(entries,
-			Entry{Time: c.Start, End: c.End, Type: "condition", Process: c.Process, Citation: c.Citation, Condition: c})
-	}
-	for i := range a.Stalls {
-		s := a.WholeStall(Index(i))
-		entry := Entry{Time: s.Start, End: s.End, Type: "stall", Stall: s}
-		if len(s.Evidence) > 0 {
-			entry.Process, entry.Citation = s.Evidence[0].Process, s.Evidence[0].Citation
-		} else if len(s.Slow) > 0 {
-			slowest := a.Traces.Trace(s.Slow[0]).Root
-			entry.Process, entry.Citation = ProcessOf(slowest.Process), CitationOf(slowest)
-		}
+func (r *Report) Timeline() *Timeline {
+	entries := make([]Entry, 0, len(r.Conditions)+r.Stalls.Len+len(r.Events)+len(r.Errors))
+	add := func(entry Entry, process *spans.Process, file string, line int) {
+		entry.Service, entry.Node, entry.File, entry.Line = process.Service, process.Node, file, line
 		entries = append(entries, entry)
 	}
-	for i := range a.Events {
-		e := &a.Events[i]
-		entries = append(entries,
-			Entry{Time: e.Time, End: e.End, Type: "event", Process: e.Process, Citation: e.Citation, Event: e})
+	for _, brief := range r.Conditions {
+		c := brief.Whole()
+		process := &spans.Process{Service: c.Service, Node: c.Node}
+		add(Entry{Time: c.Start, End: c.End, Type: "condition", Condition: c}, process, c.File, c.Line)
 	}
-	for i := range a.Errors {
-		e := &a.Errors[i]
-		entries = append(entries,
-			Entry{Time: e.First, End: e.Last, Type: "error", Process: e.Process, Citation: e.Citation, Error: e})
-	}
-	slices.SortStableFunc(entries, func(a, b Entry) int {
-		if a.Time.IsZero() || b.Time.IsZero() {
-			return b.Time.Compare(a.Time.Time)
+	for _, s := range r.Stalls.All {
+		cited := spans.Evidence{Process: new(spans.Process)}
+		if len(s.Evidence) > 0 {
+			cited = s.Evidence[0].Evidence
+		} else if len(s.Slow) > 0 {
+			slowest := r.Traces.Trace(s.Slow[0]).Root
+			cited.Process, cited.File, cited.Line = slowest.Process, CitationOf(slowest).File, CitationOf(slowest).Line
 		}
-		return a.Time.Compare(b.Time.Time)
+		add(Entry{Time: s.Start, End: s.End, Type: "stall", Stall: s}, cited.Process, cited.File, cited.Line)
+	}
+	for i, e := range r.Events {
+		add(Entry{Time: e.Time, End: e.End, Type: "event", Event: &r.Events[i]}, e.Process, e.File, e.Line)
+	}
+	for i, e := range r.Errors {
+		add(Entry{Time: e.First, End: e.Last, Type: "error", Error: &r.Errors[i]}, e.Process, e.File, e.Line)
+	}
+	// Of what one line shows, the exit follows the lost lease that brought it on.
+	isEnd := func(e Entry) bool { return e.Error != nil || e.Event != nil && e.Event.Kind == spans.EventRestart }
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Or(trueFirst(b.Time.IsZero(), a.Time.IsZero()), a.Time.Compare(b.Time), trueFirst(isEnd(b), isEnd(a)))
 	})
 	return &Timeline{Version: 1, Entries: entries}
-}
-
-// CitationOf returns the line that a span was read from. It is zero for a span that is a part of a record.
-func CitationOf(span *spans.Span) Citation {
-	file, _ := span.Attribute(spans.LogFileKey)
-	line, _ := span.Attribute(spans.LogLineKey)
-	return Citation{file.AsString(), int(line.AsInt64()), span.Excerpt}
 }

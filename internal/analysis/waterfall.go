@@ -2,60 +2,77 @@ package analysis
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// SpansOf lays a trace out as the rows of a waterfall, in the order of [spans.Trace.All].
+// A Span is a row of a request's waterfall.
+type Span struct {
+	Name  string     `json:"name"`
+	Kind  spans.Kind `json:"kind"`
+	Depth int        `json:"depth"`
+	*spans.Process
+	Start  time.Time     `json:"start"`
+	End    time.Time     `json:"end"`
+	Length time.Duration `json:"seconds"`
+	Error  string        `json:"error,omitempty"`
+
+	Of *spans.Span `json:"-"`
+	// NewProcess is true for the root, and for a span of another process than its parent's.
+	NewProcess bool `json:"-"`
+	// From and To place its bar between 0 and 1. Where clocks differ, a child may lie outside its parent.
+	From, To float64 `json:"-"`
+	// weight is the span's length, but no more than any ancestor's.
+	weight time.Duration
+}
+
+// SpansOf lays a trace out as the rows of a waterfall, parents first.
 func SpansOf(trace *spans.Trace) []Span {
-	var rows []Span
-	depths := map[*spans.Span]int{nil: -1}
-	for span, parent := range trace.All() {
-		depths[span] = depths[parent] + 1
-		rows = append(rows, Span{
-			Name: span.Name, Kind: span.Kind, Depth: depths[span], Process: ProcessOf(span.Process),
-			Period: newPeriod(span.Start, span.End), Error: span.Error,
-		})
+	rows := appendRows(nil, trace.Root, Span{Depth: -1, weight: math.MaxInt64})
+	whole := Between(trace.Root.Start, trace.Root.End)
+	for i := range rows {
+		whole = interval.Hull(whole, Between(rows[i].Start, rows[i].End))
+	}
+	position := func(t time.Time) float64 { return float64(t.UnixNano()-whole.Start) / float64(max(whole.Length(), 1)) }
+	for i := range rows {
+		rows[i].From, rows[i].To = position(rows[i].Start), position(rows[i].End)
 	}
 	return rows
 }
 
-// A Bar is a row of a waterfall, placed for drawing.
-type Bar struct {
-	Span
-	// Index is the row's among all those of the trace.
-	Index int
-	// NewProcess is true for the root, and for a span of another process than its parent's.
-	NewProcess bool
-	// From and To lie between 0 and 1. Where clocks differ, a child may lie outside its parent.
-	From, To float64
-	// weight is the span's length, but no more than any ancestor's.
-	weight Duration
+func appendRows(rows []Span, s *spans.Span, parent Span) []Span {
+	row := Span{
+		Name: s.Name, Kind: s.Kind, Depth: parent.Depth + 1, Process: s.Process, Start: s.Start, End: s.End,
+		Length: s.Duration(), Error: s.Error, Of: s, weight: min(s.Duration(), parent.weight),
+		NewProcess: parent.Of == nil || s.Process.Service != parent.Service || s.Process.Location() != parent.Location(),
+	}
+	rows = append(rows, row)
+	for _, child := range s.Children {
+		rows = appendRows(rows, child, row)
+	}
+	return rows
 }
 
-// Bars places the n longest rows of a waterfall. A row's ancestors come with it,
+// Longest keeps the n longest rows of a waterfall. A row's ancestors come with it,
 // because their weight is no less and ties go to the earlier row.
-func Bars(rows []Span, n int) []Bar {
-	bars := make([]Bar, len(rows))
-	whole := rows[0].Interval()
-	var ancestors []*Bar
-	for i, row := range rows {
-		bars[i] = Bar{Span: row, Index: i, NewProcess: true, weight: row.Length}
-		if row.Depth > 0 {
-			parent := ancestors[row.Depth-1]
-			bars[i].NewProcess, bars[i].weight = row.Process != parent.Process, min(row.Length, parent.weight)
-		}
-		ancestors = append(ancestors[:row.Depth], &bars[i])
-		whole = interval.Hull(whole, row.Interval())
+func Longest(rows []Span, n int) []Span {
+	if len(rows) <= n {
+		return rows
 	}
-	slices.SortStableFunc(bars, func(a, b Bar) int { return cmp.Compare(b.weight, a.weight) })
-	bars = First(bars, n)
-	slices.SortFunc(bars, func(a, b Bar) int { return a.Index - b.Index })
-	position := func(t Time) float64 { return float64(t.UnixNano()-whole.Start) / float64(max(whole.Length(), 1)) }
-	for i := range bars {
-		bars[i].From, bars[i].To = position(bars[i].Start), position(bars[i].End)
-	}
-	return bars
+	byWeight := slices.Clone(rows)
+	slices.SortStableFunc(byWeight, func(a, b Span) int { return cmp.Compare(b.weight, a.weight) })
+	return Where(rows, func(row Span) bool {
+		return slices.ContainsFunc(byWeight[:n], func(long Span) bool { return long.Of == row.Of })
+	})
+}
+
+// CitationOf returns the line that a span was read from. It is zero for a span that is a part of a record.
+func CitationOf(span *spans.Span) Citation {
+	file, _ := span.Attribute(spans.LogFileKey)
+	line, _ := span.Attribute(spans.LogLineKey)
+	return Citation{file.AsString(), int(line.AsInt64()), span.Excerpt}
 }

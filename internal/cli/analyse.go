@@ -22,29 +22,23 @@ func (f *inputFlags) summarise(
 	if err := f.checkEach(ctx, con, outputs); err != nil {
 		return nil, nil, err
 	}
+	f.addsUp = true
 	result, err := f.read(ctx, con, excerpts)
 	if err != nil {
 		return nil, nil, err
 	}
-	summary, err := newSummary(ctx, result, links, f.analysisOptions(result, true))
+	summary, err := f.newSummary(ctx, result, links)
 	return summary, &result.Account, err
 }
 
-func (f *inputFlags) analysisOptions(result *convert.Result, brief bool) analysis.Options {
-	return analysis.Options{
-		RenewDeadline: time.Duration(f.RenewDeadline), Brief: brief, DetailsOnDemand: brief,
-		Services: f.keptServices(result), Unmatched: f.unmatched(result),
-	}
-}
-
-func newSummary(
-	ctx context.Context, result *convert.Result, links *summaryLinks, options analysis.Options,
+func (f *inputFlags) newSummary(
+	ctx context.Context, result *convert.Result, links *summaryLinks,
 ) (*report.Summary, error) {
 	located, err := links.locate(result)
 	if err != nil {
 		return nil, err
 	}
-	analysed, err := analyse(ctx, result, options)
+	analysed, err := f.analyse(ctx, result)
 	if err != nil {
 		return nil, err
 	}
@@ -53,14 +47,21 @@ func newSummary(
 }
 
 // analyse returns at once on Ctrl-C: a large bundle takes seconds.
-func analyse(ctx context.Context, result *convert.Result, options analysis.Options) (*analysis.Analysis, error) {
-	var analysed *analysis.Analysis
+func (f *inputFlags) analyse(ctx context.Context, result *convert.Result) (*analysis.Report, error) {
+	var analysed *analysis.Report
 	err := outfile.Interruptibly(ctx, func() error {
-		analysed = analysis.New(analysis.BundleOf(result), options)
+		analysed = f.newReport(result)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return analysed, nil
+}
+
+func (f *inputFlags) newReport(result *convert.Result) *analysis.Report {
+	return analysis.New(analysis.BundleOf(result), analysis.Options{
+		RenewDeadline: time.Duration(f.RenewDeadline),
+		Scope:         analysis.Scope{Services: f.keptServices(result), Unmatched: f.unmatched(result), MinDuration: f.MinDuration},
+	})
 }

@@ -71,6 +71,7 @@ func Main(version string) int {
 }
 
 func run(ctx context.Context, version string, args []string, con *console) int {
+	con.release = version
 	parser := kong.Must(&commands{Collect: newCollectCommand()},
 		kong.Name("retrospan"),
 		kong.Description(description),

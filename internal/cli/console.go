@@ -24,6 +24,8 @@ const (
 type console struct {
 	stdin          io.Reader
 	stdout, stderr *os.File
+	// release is the program's version, which a saved summary records.
+	release string
 }
 
 // say prints one line on stderr, with control characters escaped, since it may quote a log.

@@ -75,7 +75,7 @@ func (c *diffCommand) Run(ctx context.Context, con *console) error {
 func (o output) writeDiff(w io.Writer, con *console, comparison *analysis.Comparison, gate report.Gate) error {
 	switch o.format {
 	case formatJSON:
-		return report.WriteJSON(w, comparison)
+		return analysis.WriteJSON(w, comparison)
 	case formatJUnit:
 		return gate.WriteJUnit(w)
 	case formatMarkdown:

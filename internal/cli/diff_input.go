@@ -75,7 +75,7 @@ func (s side) readSaved(con *console, content io.Reader) (*analysis.Report, erro
 	if err != nil {
 		return nil, failure(fmt.Errorf("cannot read the summary of %s: %w", s.name, err), hint)
 	}
-	if len(saved.Input.Logs()) == 0 {
+	if !saved.Input.Recognised() {
 		return nil, failure(fmt.Errorf("the summary of %s was made from no etcd or Kubernetes log", s.name), hint)
 	}
 	if s.hasFilter() {
@@ -104,10 +104,11 @@ func (s side) readLogs(ctx context.Context, con *console) (*analysis.Report, err
 		}
 		return nil, err
 	}
-	analysed, interrupted := analyse(ctx, result, s.analysisOptions(result, false))
+	analysed, interrupted := s.analyse(ctx, result)
 	if interrupted != nil {
 		return nil, interrupted
 	}
 	analysed.Input.Redacted = false // two sets of logs share their pseudonyms, so their names can be compared
-	return analysed.Report, err
+	analysed.Release = con.release
+	return analysed, err
 }

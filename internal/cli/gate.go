@@ -25,8 +25,7 @@ func (g *gateFlags) check(con *console, input *inputFlags, result *convert.Resul
 	if len(g.FailIf) == 0 {
 		return nil
 	}
-	analysed := analysis.New(analysis.BundleOf(result), input.analysisOptions(result, true))
-	return gateError(con, analysis.Each(g.FailIf, analysed.Check))
+	return gateError(con, analysis.Each(g.FailIf, input.newReport(result).Check))
 }
 
 // keptServices returns the programs of the input that --service and --node keep.

@@ -31,8 +31,8 @@ type inputFlags struct {
 
 	redactFlags
 
-	// countRequests is set by the commands that report each client's load.
-	countRequests bool
+	// addsUp is set by the commands that make a report, and countRequests by those that give each client's load.
+	addsUp, countRequests bool
 	// makesSpans is set by the commands whose spans go to a backend, where a wrong year would hide them.
 	makesSpans bool
 	// ownsBackend is set by view, whose links find spans of any year, and whose Jaeger keeps nothing.
@@ -52,6 +52,7 @@ func (f *inputFlags) options() (convert.Options, error) {
 		NoJoin:        f.NoJoin,
 		AlignClocks:   f.AlignClocks,
 		CountRequests: f.countRequests,
+		Totals:        f.addsUp || f.countRequests,
 		Redact:        f.pseudonyms(),
 		Filter: convert.Filter{
 			MinDuration: f.MinDuration, Services: f.Service, Clients: f.Client, Objects: f.Object, Nodes: f.Node,

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/internal/analysis"
@@ -62,11 +61,11 @@ func (c *listCommand) Run(ctx context.Context, con *console) error {
 	var list *analysis.List
 	err = con.writeOutput(ctx, out.path, func(w io.Writer) error {
 		list = summary.Select(selection)
-		document := summary.List(list)
+		summary.AddLinks(list.Requests)
 		if out.format == formatJSON {
-			return report.WriteJSON(w, list)
+			return analysis.WriteJSON(w, list)
 		}
-		return out.writeDocument(w, con, document)
+		return out.writeDocument(w, con, summary.List(list))
 	})
 	switch {
 	case err != nil:
@@ -105,12 +104,13 @@ func (c *listCommand) selection(summary *report.Summary) (analysis.Selection, er
 	return selection, err
 }
 
-func (f *inputFlags) stallIndex(summary *report.Summary, number int) (analysis.Index, error) {
-	index := slices.IndexFunc(summary.Stalls, func(stall analysis.Stall) bool { return stall.Number == number })
-	if index >= 0 {
-		return analysis.Index(index), nil
+func (f *inputFlags) stallIndex(summary *report.Summary, number int) (int, error) {
+	for index := range summary.Stalls.Len {
+		if summary.Traces.StallNumber(index) == number {
+			return index, nil
+		}
 	}
-	missing := fmt.Sprintf("there is no stall %d among the %s", number, plain.Count(len(summary.Stalls), "stall"))
+	missing := fmt.Sprintf("there is no stall %d among the %s", number, plain.Count(summary.Stalls.Len, "stall"))
 	if f.picksSubjects() {
 		return 0, failure(errors.New(missing+" that touched this client, object or node"), withoutSubjects)
 	}

@@ -50,7 +50,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 		}
 		document := summary.Show(detail)
 		if out.format == formatJSON {
-			return report.WriteJSON(w, detail)
+			return analysis.WriteJSON(w, detail)
 		}
 		return out.writeDocument(w, con, document)
 	})
@@ -77,7 +77,7 @@ func (c *showCommand) find(summary *report.Summary) (*analysis.Detail, error) {
 		err := fmt.Errorf("there is no condition %d among the %s found", number, plain.Count(all, "condition"))
 		return nil, failure(err, `"retrospan timeline" lists them; give both commands the same filters`)
 	}
-	return summary.DetailOfCondition(analysis.Index(number - 1)), nil
+	return summary.DetailOfCondition(number - 1), nil
 }
 
 func (c *showCommand) findTrace(summary *report.Summary, id string) (*analysis.Detail, error) {
@@ -98,7 +98,7 @@ func (c *showCommand) findTrace(summary *report.Summary, id string) (*analysis.D
 	describe := func(ref convert.Ref) string {
 		r := analysis.NewRequest(summary.Traces.TraceInfo(ref))
 		return fmt.Sprintf("--id %s is %s, %s from %s, of %s",
-			summary.LinkTo(ref).TraceID[:analysis.ShortID], r.Name, r.Length, summary.Clock(r.Start), r.Process)
+			summary.LinkTo(ref).TraceID[:analysis.ShortID], r.Name, plain.Duration(r.Length), summary.Clock(r.Start), r.Process)
 	}
 	err := fmt.Errorf("%s have the id %q", plain.Count(len(found), "trace"), id)
 	return nil, failure(err, analysis.Each(analysis.First(found, examples), describe)...)

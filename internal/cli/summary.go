@@ -53,12 +53,11 @@ func (c *summaryCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	options := c.analysisOptions(result, false)
-	options.DetailsOnDemand = !wantsPage
-	summary, err := newSummary(ctx, result, links, options)
+	summary, err := c.newSummary(ctx, result, links)
 	if err != nil {
 		return err
 	}
+	summary.Release = con.release
 	gate := report.Gate{
 		Tags: summary.Tags, Checks: analysis.Each(c.FailIf, summary.Check), InputError: c.accountError(&result.Account),
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/retrospan/retrospan/internal/report"
+	"github.com/retrospan/retrospan/internal/analysis"
 )
 
 type timelineCommand struct {
@@ -38,7 +38,7 @@ func (c *timelineCommand) Run(ctx context.Context, con *console) error {
 	for _, out := range outputs {
 		err := con.writeResult(ctx, out.path, readNothing, func(w io.Writer) error {
 			if out.format == formatJSON {
-				return report.WriteJSON(w, timeline)
+				return analysis.WriteJSON(w, timeline)
 			}
 			return out.writeDocument(w, con, document)
 		})

@@ -116,13 +116,13 @@ func (c *viewCommand) printVerdict(ctx context.Context, con *console, s *source)
 	if s.result == nil {
 		return nil, nil
 	}
-	summary, err := c.summary(ctx, s.result, true)
+	summary, err := c.summary(ctx, s.result)
 	if err != nil {
 		return nil, err
 	}
 	printHeadline(con, summary)
 	for _, index := range summary.NotableStalls(1) {
-		if stall := s.result.StallAt(int(index)); !stall.Filtered {
+		if stall := s.result.StallAt(index); !stall.Filtered {
 			worst = s.result.Trace(stall.Trace)
 		}
 	}
@@ -130,8 +130,8 @@ func (c *viewCommand) printVerdict(ctx context.Context, con *console, s *source)
 }
 
 // summary analyses the logs, and returns a summary with no links to a backend.
-func (c *viewCommand) summary(ctx context.Context, result *convert.Result, brief bool) (*report.Summary, error) {
-	return newSummary(ctx, result, &summaryLinks{plan: new(plan)}, c.analysisOptions(result, brief))
+func (c *viewCommand) summary(ctx context.Context, result *convert.Result) (*report.Summary, error) {
+	return c.newSummary(ctx, result, &summaryLinks{plan: new(plan)})
 }
 
 func printHeadline(con *console, summary *report.Summary) {

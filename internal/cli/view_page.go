@@ -26,7 +26,7 @@ func (c *viewCommand) showPage(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	summary, err := c.summary(ctx, result, false)
+	summary, err := c.summary(ctx, result)
 	if err != nil {
 		return err
 	}

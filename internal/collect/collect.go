@@ -107,17 +107,16 @@ func (c *collection) saveLogs(ctx context.Context, containers []container) {
 }
 
 func nodesOf(containers []container) []string {
-	return distinct(containers, func(c container) string { return c.node })
+	return namesIn(containers, func(c container) string { return c.node })
 }
 
-// distinct returns the names that the containers have, sorted and each once.
-func distinct(containers []container, nameOf func(container) string) []string {
+// namesIn returns the names that the containers have, sorted and each once.
+func namesIn(containers []container, nameOf func(container) string) []string {
 	var names []string
 	for _, container := range containers {
 		names = append(names, nameOf(container))
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return plain.Distinct(names)
 }
 
 // saveContainer saves a container's last exit, its current log and then its previous log. In that order, a restart

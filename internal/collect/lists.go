@@ -26,7 +26,7 @@ func (c *collection) saveObjects(ctx context.Context, containers []container) {
 	saveList(c, "cluster-scoped-resources/core/nodes.json", c.nodes)
 
 	retrier := c.newRetrier()
-	for _, namespace := range distinct(containers, func(c container) string { return c.namespace }) {
+	for _, namespace := range namesIn(containers, func(c container) string { return c.namespace }) {
 		pods := c.pods[namespace]
 		c.savePods(namespace, pods)
 		c.saveLeases(ctx, retrier, namespace)

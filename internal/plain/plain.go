@@ -3,6 +3,7 @@ package plain
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,4 +94,10 @@ func Size(bytes int64) string {
 		value /= 1000
 	}
 	return fmt.Sprintf("%.1f %cB", value, "kMGT"[unit])
+}
+
+// Distinct sorts names in place, and returns each once.
+func Distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -1,12 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"net/netip"
 	"path"
 	"strings"
 
 	"github.com/retrospan/retrospan/internal/analysis"
+	"github.com/retrospan/retrospan/internal/plain"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // abbreviations shorten terminal output by dropping nodes' domains and the folder that all logs share. The zero value
@@ -16,41 +17,34 @@ type abbreviations struct {
 	folder string
 }
 
-func (s *Summary) abbreviations() abbreviations {
-	return abbreviations{s.withoutDomains(), s.commonFolder()}
-}
-
-// apply returns a piece's shortened text. Commands and links stay whole, since users copy them.
-func (a abbreviations) apply(p piece) string {
-	switch {
-	case a.nodes != nil && (p.role == roleLogged || p.role == roleProse):
-		return a.nodes.Replace(p.text)
-	case a.folder != "" && p.role == roleCitation && strings.HasPrefix(p.text, a.folder):
-		return "…/" + p.text[len(a.folder):]
-	}
-	return p.text
+// apply shortens a sentence. Commands and links stay whole, since users copy them.
+func (a abbreviations) apply(text Sentence) Sentence {
+	return analysis.Each(text, func(p part) part {
+		switch {
+		case a.nodes != nil && (p.Role == roleLogged || p.Role == roleProse):
+			p.Text = a.nodes.Replace(p.Text)
+		case a.folder != "" && p.Role == roleCitation && strings.HasPrefix(p.Text, a.folder):
+			p.Text = "…/" + p.Text[len(a.folder):]
+		}
+		return p
+	})
 }
 
 // withoutDomains drops the domains of nodes, unless that makes two of them alike.
 func (s *Summary) withoutDomains() *strings.Replacer {
-	var nodes []string
-	for _, process := range s.Cluster.Processes {
-		nodes = append(nodes, process.Node.Get())
-	}
-	for i := range s.Events {
-		nodes = append(nodes, s.Events[i].Node) // workers are named only here
-	}
+	// Workers are named only in events.
+	nodes := append(analysis.Each(s.Cluster.Processes, func(p analysis.ClusterProcess) string { return string(p.Node) }),
+		analysis.Each(s.Events, func(event spans.Event) string { return event.Node })...)
 	var pairs []string
-	nodeOf := map[string]string{}
-	for _, node := range nodes {
+	taken := map[string]bool{}
+	for _, node := range plain.Distinct(nodes) {
 		host, _, _ := strings.Cut(node, ".")
-		if _, err := netip.ParseAddr(node); err == nil || cmp.Or(nodeOf[host], node) != node {
+		if _, err := netip.ParseAddr(node); err == nil || taken[host] {
 			return nil
 		}
-		if host != node && host != "" && nodeOf[host] == "" {
+		if taken[host] = true; host != "" {
 			pairs = append(pairs, node, host)
 		}
-		nodeOf[host] = node
 	}
 	return strings.NewReplacer(pairs...)
 }
@@ -61,13 +55,15 @@ const longFolder = 40
 
 // commonFolder returns the long folder that holds all the logs, with its slash, or "" if there is none.
 func (s *Summary) commonFolder() string {
-	logs := analysis.Where(s.Input.Files, func(f analysis.File) bool { return len(f.Logs) > 0 || f.Records > 0 })
-	if len(logs) == 0 {
-		return ""
-	}
-	folder, _ := path.Split(logs[0].Path)
-	for _, log := range logs {
-		for !strings.HasPrefix(log.Path, folder) {
+	folder, isFirst := "", true
+	for _, file := range s.Input.Files {
+		if len(file.Logs) == 0 && file.Records == 0 {
+			continue
+		}
+		if isFirst {
+			folder, isFirst = path.Dir(file.Path)+"/", false
+		}
+		for !strings.HasPrefix(file.Path, folder) {
 			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
 		}
 	}

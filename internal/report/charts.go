@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fatih/color"
-
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/internal/plain"
@@ -25,37 +23,33 @@ const (
 	axisColumns   = columns - 2 - causeColumns - lengthColumns
 )
 
-func lengthCell(length analysis.Duration) piece { return bare(right(length.String(), lengthColumns)) }
+func lengthCell(d time.Duration) Sentence { return words(right(plain.Duration(d), lengthColumns)) }
 
 // waterfall draws a trace's spans as bars, in at most n lines. If spans are left out, the last line counts them.
-func waterfall(rows []analysis.Span, n int) func(*screen) {
+func waterfall(rows []analysis.Span, n int) (lines []Sentence) {
 	if len(rows) > n {
 		n--
 	}
-	return func(out *screen) {
-		for _, row := range analysis.Bars(rows, n) {
-			name := strings.Repeat(" ", min(row.Depth, deepestIndent))
-			if row.NewProcess {
-				name += row.Service + ": "
-			}
-			name = plain.Text(name + row.Name)
-			label, colour := bare(left(name, nameColumns)), color.FgBlue
-			switch {
-			case row.Error != "":
-				const mark = " (failed)"
-				colour = color.FgRed
-				label = tinted(left(Clip(name, nameColumns-len(mark))+mark, nameColumns), colour)
-			case row.Kind == spans.KindGap:
-				colour = color.Faint
-			case row.Service == "etcd":
-				colour = color.FgYellow
-			}
-			out.line(bare("  "), label, lengthCell(row.Length), bare(" "), tinted(bar(row.From, row.To), colour))
+	for _, row := range analysis.Longest(rows, n) {
+		name := strings.Repeat(" ", min(row.Depth, deepestIndent))
+		if row.NewProcess {
+			name += row.Service + ": "
 		}
-		if len(rows) > n {
-			out.line(faint("  and " + plain.Count(len(rows)-n, "shorter span")))
+		name = plain.Text(name + row.Name)
+		label, colour := words(left(name, nameColumns)), roleBar
+		switch {
+		case row.Error != "":
+			const mark = " (failed)"
+			colour = roleFailedBar
+			label = Sentence{{left(Clip(name, nameColumns-len(mark))+mark, nameColumns), colour}}
+		case row.Kind == spans.KindGap:
+			colour = roleFaint
+		case row.Service == "etcd":
+			colour = roleEtcdBar
 		}
+		lines = append(lines, say("  {}{} {}", label, lengthCell(row.Length), Sentence{{bar(row.From, row.To), colour}}))
 	}
+	return present(append(lines, onlyIf(len(rows) > n, faint("  and "+plain.Count(len(rows)-n, "shorter span"))))...)
 }
 
 // bar draws the stretch between two fractions of its width.
@@ -69,8 +63,8 @@ func bar(from, to float64) string {
 }
 
 // chartSection draws when each of the first n causes stalled, over an axis with the numbers of some stalls.
-func (s *Summary) chartSection(n int, marked []analysis.Index) section {
-	if n == 0 || len(s.Stalls) < 2 {
+func (s *Summary) chartSection(n int, marked []*analysis.Stall) section {
+	if n == 0 || s.Stalls.Len < 2 {
 		return section{}
 	}
 	start := s.Start.UnixNano()
@@ -87,29 +81,22 @@ func (s *Summary) chartSection(n int, marked []analysis.Index) section {
 		}
 		return covered
 	}
-	draw := func(out *screen) {
-		// Heights are relative to the column with the most stalled time. On an absolute scale, days of logs would look
-		// flat.
-		fullest := slices.Max(spread(s.StalledTime(func(*analysis.Stall) bool { return true })))
-		for _, total := range analysis.First(s.Causes, n) {
-			line := sparkline(spread(s.StalledTime(analysis.OfCause(total.Cause))), fullest)
-			name := bare("  " + left(string(total.Cause), causeColumns))
-			out.line(name, tinted(line, color.FgYellow), lengthCell(total.Stalled))
-		}
-		axis := []rune(strings.Repeat("─", axisColumns))
-		for _, index := range slices.Backward(marked) {
-			stall := &s.Stalls[index]
-			digits := []rune(strconv.Itoa(stall.Number))
-			middle := stall.Start.Add(time.Duration(stall.Length) / 2).UnixNano()
-			copy(axis[min(int((middle-start)/step), axisColumns-len(digits)):], digits)
-		}
-		out.line(faint("  "+left("worst stalls", causeColumns)), faint(string(axis)))
+	// Heights are relative to the column with the most stalled time. On an absolute scale, days of logs would look flat.
+	fullest := slices.Max(spread(s.StalledTime))
+	var lines []Sentence
+	for _, total := range analysis.First(s.Causes, n) {
+		heights := Sentence{{sparkline(spread(total.Periods), fullest), roleEtcdBar}}
+		lines = append(lines, say("  {}{}{}", words(left(string(total.Cause), causeColumns)), heights, lengthCell(total.Stalled)))
 	}
-	remark := words(s.Period())
-	if len(s.Causes) > n {
-		remark = remark.and("; {} causes", words(OutOf(n, len(s.Causes))))
+	axis := []rune(strings.Repeat("─", axisColumns))
+	for _, stall := range slices.Backward(marked) {
+		digits := []rune(strconv.Itoa(stall.Number))
+		middle := stall.Start.Add(stall.Length / 2).UnixNano()
+		copy(axis[min(int((middle-start)/step), axisColumns-len(digits)):], digits)
 	}
-	return section{title: "Stalled time", remark: remark, chart: draw}
+	lines = append(lines, faint("  "+left("worst stalls", causeColumns)+string(axis)))
+	remark := words(s.Period()).andIf(len(s.Causes) > n, "; {} causes", words(OutOf(n, len(s.Causes))))
+	return section{title: "Stalled time", remark: remark, chart: lines}
 }
 
 func sparkline(covered []int64, fullest int64) string {

@@ -18,26 +18,20 @@ const wordedReasons = 3
 // Diff fills in a comparison's verdict and notes, and returns it in words, with at most n changes of each subject.
 func Diff(c *analysis.Comparison, n int) *Document {
 	reasons, notes := c.Reasons(), diffNotes(c)
-	d := &Document{title: diffTitle(c, reasons)}
+	d := &Document{title: diffTitle(c, reasons), oneLine: len(c.NotCompared) > 0}
 	c.Verdict, c.Notes = d.title.String(), analysis.Each(notes, Sentence.String)
 	others := reasons[min(1, len(reasons)):]
 	for _, reason := range analysis.First(others, wordedReasons) {
 		d.findings = append(d.findings, say("Also, {}.", DescribeChange(reason)))
 	}
-	if len(others) > wordedReasons {
-		d.findings = append(d.findings, say("In all, {} are worse.", counted(len(reasons), "figure")))
-	}
-	whole := changeTable(c, "Whole run", c.Totals, len(c.Totals))
-	covered := slices.Repeat([]Sentence{words("")}, len(whole.columns))
-	covered[0], covered[1], covered[len(covered)-3] = words("logs cover"), coverage(c.Base), coverage(c.Now)
-	whole.rows = slices.Insert(whole.rows, 0, covered)
-	d.sections = []section{{table: whole}}
+	d.findings = present(append(d.findings,
+		onlyIf(len(others) > wordedReasons, say("In all, {} are worse.", counted(len(reasons), "figure"))))...)
+	whole := newChangeTable("Whole run")
+	whole.add(words("logs cover"), coverage(c.Base), onlyIf(c.Scale != 1, words("")), coverage(c.Now), words(""), words(""))
+	d.sections = []section{whole.withChanges(c, c.Totals, len(c.Totals))}
 	for _, subject := range subjects {
-		changes := analysis.Where(c.Changes, func(change analysis.Change) bool { return change.By == subject.by })
-		if len(changes) > 0 {
-			title := strings.Replace(subject.title, "LOAD", loadUnits[changes[0].Unit], 1)
-			d.sections = append(d.sections, section{table: changeTable(c, title, changes, n)})
-		}
+		isOf := func(change analysis.Change) bool { return change.By == subject.by && change.Unit == subject.unit }
+		d.sections = append(d.sections, newChangeTable(subject.title).withChanges(c, analysis.Where(c.Changes, isOf), n))
 	}
 	d.sections = append(d.sections, section{title: "Notes", items: items(notes)})
 	return d
@@ -45,15 +39,17 @@ func Diff(c *analysis.Comparison, n int) *Document {
 
 var subjects = []struct {
 	by    analysis.Subject
+	unit  analysis.Unit
 	title string
 }{
-	{analysis.ByCause, "Causes, by stalled time"}, {analysis.ByCondition, "Conditions, by failures"},
-	{analysis.ByEvent, "Events"}, {analysis.ByClient, "Clients, by LOAD"},
-	{analysis.ByResource, "Resources, by LOAD"}, {analysis.ByStep, "Steps, by wall time"},
-}
-
-var loadUnits = map[analysis.Unit]string{
-	analysis.InSeconds: "time of requests", analysis.InRequests: "stalled requests",
+	{analysis.ByCause, analysis.InSeconds, "Causes, by stalled time"},
+	{analysis.ByCondition, analysis.InFailures, "Conditions, by failures"},
+	{analysis.ByEvent, analysis.InEvents, "Events"},
+	{analysis.ByClient, analysis.InSeconds, "Clients, by time of requests"},
+	{analysis.ByClient, analysis.InRequests, "Clients, by stalled requests"},
+	{analysis.ByResource, analysis.InSeconds, "Resources, by time of requests"},
+	{analysis.ByResource, analysis.InRequests, "Resources, by stalled requests"},
+	{analysis.ByStep, analysis.InSeconds, "Steps, by wall time"},
 }
 
 var totalNames = map[string]string{
@@ -64,6 +60,8 @@ var totalNames = map[string]string{
 func diffTitle(c *analysis.Comparison, reasons []analysis.Change) Sentence {
 	title := words("Not worse: nothing of note changed")
 	switch stalled := c.Stalled(); {
+	case c.SameLogs:
+		title = words("Not worse: the same logs, as another release read them")
 	case len(reasons) > 0:
 		title = say("Worse: {}", DescribeChange(reasons[0]))
 	case stalled.Now < stalled.Expected/2:
@@ -71,10 +69,7 @@ func diffTitle(c *analysis.Comparison, reasons []analysis.Change) Sentence {
 	case len(c.Changes) > 0 || slices.ContainsFunc(c.Totals, analysis.Change.Notable):
 		title = words("Not worse: no stall or failure grew by enough to count")
 	}
-	if len(c.NotCompared) > 0 {
-		title = title.and(" ({} not compared)", words(strings.Join(c.NotCompared, " and ")))
-	}
-	return title.and(".")
+	return title.andIf(len(c.NotCompared) > 0, " ({} not compared)", words(strings.Join(c.NotCompared, " and "))).and(".")
 }
 
 // DescribeChange words a change of a total, a cause or an event, with no capital and no full stop.
@@ -108,78 +103,56 @@ func DescribeChange(change analysis.Change) Sentence {
 
 // diffNotes explain how the comparison adjusted for unequal runs, and what it could not compare.
 func diffNotes(c *analysis.Comparison) []Sentence {
-	var notes []Sentence
-	if c.Base.Input.Covered == 0 || c.Now.Input.Covered == 0 {
-		notes = append(notes, words("The length of a run is not known, so both are taken to be equally long."))
-	} else if c.Scale != 1 {
-		notes = append(notes, say(`This run's logs cover {}, and the base's {}. `+
-			`"Expected" is the base scaled to this run.`,
-			coverage(c.Now), coverage(c.Base)))
-	}
-	if len(c.NotCompared) > 0 {
-		lacking := words(strings.Join(c.NotCompared, " or "))
-		notes = append(notes, say("A saved summary has no {}, so it is from an older release, which may also have "+
-			"missed restarts and lost leaders. Save it again from its logs.", lacking))
-	}
-	if c.Base.Input.Redacted || c.Now.Input.Redacted {
-		notes = append(notes,
-			words("Pseudonyms differ between runs, so clients, resources and steps are not compared."))
-	}
-	return slices.Concat(notes, inputNotes("the base", c.Base, c.Now), inputNotes("this run", c.Now, c.Base))
+	base, now := &c.Base.Input, &c.Now.Input
+	return slices.Concat(present(
+		onlyIf(base.Covered == 0 || now.Covered == 0,
+			words("The length of a run is not known, so both are taken to be equally long.")),
+		onlyIf(c.Scale != 1, say(`This run's logs cover {}, and the base's {}. "Expected" is the base scaled to this run.`,
+			coverage(c.Now), coverage(c.Base))),
+		onlyIf(c.Base.Release != c.Now.Release,
+			words("A summary is from another release, which may find more or less. Save it again from its logs.")),
+		onlyIf(slices.Contains(c.NotCompared, analysis.SomeEvents),
+			words("Events are left out if only a kind of log shows them that the base has not read.")),
+		onlyIf(base.Redacted || now.Redacted,
+			words("Pseudonyms differ between runs, so clients, resources and steps are not compared.")),
+	), inputNotes("the base", base, now), inputNotes("this run", now, base))
 }
 
-func inputNotes(name string, of, other *analysis.Report) []Sentence {
-	var notes []Sentence
-	others := other.Input.Logs()
-	own := analysis.Where(of.Input.Logs(), func(log string) bool { return !slices.Contains(others, log) })
-	if len(own) > 0 {
-		notes = append(notes, say("Only {} has the log of {}, so it may show more.", words(name), list(own, 5, logged)))
-	}
-	if unreadable := len(of.Input.Unreadable()); unreadable > 0 {
-		notes = append(notes, say("{} of {} could not be read.", alarm(plain.Count(unreadable, "input")), words(name)))
-	}
-	return notes
+func inputNotes(name string, of, other *analysis.Input) []Sentence {
+	others, unreadable := other.Logs(), len(of.Unreadable())
+	own := analysis.Where(of.Logs(), func(log string) bool { return !slices.Contains(others, log) })
+	return present(
+		onlyIf(len(own) > 0, say("Only {} has the log of {}, so it may show more.", words(name), list(own, 5, logged))),
+		onlyIf(unreadable > 0, say("{} of {} could not be read.", alarming(unreadable, "input"), words(name))))
 }
 
-// changeTable tabulates the first n changes. It omits the "expected" column for runs of equal length, where that would
-// repeat the base.
-func changeTable(c *analysis.Comparison, title string, changes []analysis.Change, n int) *table {
-	t := &table{columns: []column{{title: title, least: 32}}}
-	for _, title := range []string{"base", "expected", "now", "change"} {
-		if title != "expected" || c.Scale != 1 {
-			t.columns = append(t.columns, column{title: title, isFigure: true, least: 8})
-		}
-	}
-	t.columns = append(t.columns, column{isFigure: true, least: len("worse")})
-	for _, change := range analysis.First(changes, n) {
-		cell := func(value float64) Sentence { return words(amount(value, change.Unit)) }
-		row := []Sentence{logged(change.Name), cell(change.Base)}
-		if change.By == analysis.ByRun {
-			row[0] = words(totalNames[change.Name])
-		}
-		if c.Scale != 1 {
-			row = append(row, cell(change.Expected))
-		}
-		growth, mark := "", words("")
-		if change.Growth() > 0 {
-			growth = "+" + amount(change.Growth(), change.Unit)
-		} else if change.Growth() < 0 {
-			growth = "-" + amount(-change.Growth(), change.Unit)
-		}
-		if change.Worse {
-			mark = alarm("worse")
-		}
-		t.add(append(row, cell(change.Now), words(growth), mark)...)
-	}
-	if len(changes) > n {
-		row := slices.Repeat([]Sentence{words("")}, len(t.columns))
-		row[0] = words("and " + plain.Number(len(changes)-n) + " more")
-		t.add(row...)
+func newChangeTable(title string) table {
+	t := table{}.names(title).figures("base", "expected", "now", "change", "")
+	for i, least := range []int{32, 8, 8, 8, 8, len("worse")} {
+		t.columns[i].least = least
 	}
 	return t
 }
 
-func coverage(r *analysis.Report) Sentence {
+// withChanges adds the first n changes. For runs of equal length it leaves out "expected", which would repeat the base.
+func (t table) withChanges(c *analysis.Comparison, changes []analysis.Change, n int) section {
+	for _, change := range analysis.First(changes, n) {
+		cell := func(value float64) Sentence { return words(amount(value, change.Unit)) }
+		name, growth := logged(change.Name), change.Growth()
+		if change.By == analysis.ByRun {
+			name = words(totalNames[change.Name])
+		}
+		signed := say("").andIf(growth > 0, "+{}", cell(growth)).andIf(growth < 0, "-{}", cell(-growth))
+		t.add(name, cell(change.Base), onlyIf(c.Scale != 1, cell(change.Expected)), cell(change.Now),
+			words(signed.String()), append(onlyIf(change.Worse, alarm("worse")), part{}))
+	}
+	if blank := words(""); len(changes) > n {
+		t.add(words("and "+plain.Number(len(changes)-n)+" more"), blank, onlyIf(c.Scale != 1, blank), blank, blank, blank)
+	}
+	return section{table: t}
+}
+
+func coverage(r *analysis.Run) Sentence {
 	if r.Input.Covered == 0 {
 		return words("?")
 	}
@@ -188,7 +161,7 @@ func coverage(r *analysis.Report) Sentence {
 
 // amount formats a value briefly enough for a table cell, even a duration of many days.
 func amount(value float64, unit analysis.Unit) string {
-	length := time.Duration(analysis.FromSeconds(value))
+	length := analysis.FromSeconds(value)
 	switch {
 	case unit == analysis.InShare:
 		return analysis.Share(value).String()

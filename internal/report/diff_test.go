@@ -20,7 +20,7 @@ func TestSavedSummaryReadsBackWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got strings.Builder
-		if err := report.WriteJSON(&got, saved); err != nil {
+		if err := analysis.WriteJSON(&got, saved); err != nil {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(want, got.String()); diff != "" {
@@ -52,7 +52,7 @@ func wantPlainDiff(t *testing.T, comparison *analysis.Comparison) {
 	t.Helper()
 	document := report.Diff(comparison, 5)
 	var out strings.Builder
-	if err := report.WriteJSON(&out, comparison); err != nil {
+	if err := analysis.WriteJSON(&out, comparison); err != nil {
 		t.Fatal(err)
 	}
 	all := document.Text(false) + document.Markdown() + out.String()

@@ -8,7 +8,9 @@ import (
 
 // A Document is a command's human-readable output, which can be written as text or as Markdown.
 type Document struct {
-	title    Sentence
+	title Sentence
+	// oneLine keeps the title from being wrapped, where "head -1" must not miss its end.
+	oneLine  bool
 	findings []Sentence
 	sections []section
 	shorten  abbreviations
@@ -21,12 +23,12 @@ type section struct {
 	always bool
 
 	items []item
-	table *table
-	chart func(*screen)
+	table table
+	chart []Sentence // lines that are never wrapped
 }
 
 func (s *section) isShown() bool {
-	return s.always || len(s.items) > 0 || s.chart != nil || s.table != nil && len(s.table.rows) > 0
+	return s.always || len(s.items) > 0 || s.chart != nil || len(s.table.filled()) > 0
 }
 
 // An item is an entry of a list.
@@ -50,13 +52,13 @@ type Fact struct {
 // Text returns lines of 80 columns. Only what must be copied whole, such as a command, runs over.
 func (d *Document) Text(colour bool) string {
 	out := &screen{colour: colour, shorten: d.shorten}
-	if d.title != nil {
-		title := bold(d.title.String())
-		title.role = roleProse
-		out.wrap(piece{}, title)
+	if d.oneLine {
+		out.line(strong(d.title.String()))
+	} else if d.title != nil {
+		out.wrap(nil, strong(d.shorten.apply(d.title).String()))
 	}
 	for _, finding := range d.findings {
-		out.wrap(piece{}, styled(finding)...)
+		out.wrap(nil, finding)
 	}
 	for _, s := range d.sections {
 		if s.isShown() {
@@ -72,28 +74,28 @@ func (s *section) writeText(out *screen) {
 	}
 	indent := ""
 	if s.title != "" {
-		out.wrap(bold(s.title+"  "), styled(s.remark)...)
+		out.wrap(strong(s.title+"  "), s.remark)
 		indent = "  "
 	}
 	for _, entry := range s.items {
-		lead := bare("  - ")
+		lead := words("  - ")
 		if entry.lead != "" {
-			lead = bold("  " + entry.lead + "  ")
+			lead = strong("  " + entry.lead + "  ")
 		}
-		out.wrap(lead, styled(entry.text)...)
+		out.wrap(lead, entry.text)
 		for _, fact := range entry.facts {
 			label := "      "
 			if fact.Label != "" {
 				label = "     " + left(fact.Label, labelColumns)
 			}
-			out.wrap(faint(label), styled(fact.Text)...)
+			out.wrap(faint(label), fact.Text)
 		}
 	}
-	if s.table != nil {
+	if len(s.table.filled()) > 0 {
 		s.table.draw(out, indent)
 	}
-	if s.chart != nil {
-		s.chart(out)
+	for _, line := range s.chart {
+		out.line(line)
 	}
 }
 
@@ -110,14 +112,12 @@ func (d *Document) Markdown() string {
 			blocks = append(blocks, "### "+s.title)
 		}
 		blocks = append(blocks, inline(s.remark, "**"), bullets(s.items))
-		if s.table != nil {
+		if len(s.table.filled()) > 0 {
 			blocks = append(blocks, s.table.markdown())
 		}
 		if s.chart != nil {
-			var chart screen
-			s.chart(&chart)
-			fence := fence(chart.String(), "```")
-			blocks = append(blocks, fence+"text\n"+chart.String()+fence)
+			chart := (&Document{sections: []section{{chart: s.chart}}}).Text(false)
+			blocks = append(blocks, fence(chart, "```")+"text\n"+chart+fence(chart, "```"))
 		}
 	}
 	return strings.Join(analysis.Where(blocks, func(block string) bool { return block != "" }), "\n\n") + "\n"

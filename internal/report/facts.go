@@ -1,7 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
@@ -19,60 +22,44 @@ func Facts(stall *analysis.Stall, most FactLimits) []Fact {
 	return slices.Concat(causeFacts(stall, most), costFacts(stall, most))
 }
 
-func causeFacts(stall *analysis.Stall, most FactLimits) []Fact {
-	facts := reasonFacts(stall.Reason, stall.Evidence, most.Evidence)
-	others := analysis.Where(stall.Candidates, func(cause spans.Cause) bool { return cause != stall.Cause })
-	if len(others) > 0 {
-		name := func(cause spans.Cause) Sentence { return words(string(cause)) }
-		facts = append(facts, Fact{"Could be", list(others, len(others), name)})
-	}
-	if stall.Culprit != "" {
-		facts = append(facts, Fact{"Culprit", logged(stall.Culprit.Get())})
-	}
-	return facts
+// applying leaves out the facts that have no text.
+func applying(facts ...Fact) []Fact {
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == nil })
 }
 
-// ConditionFacts returns a condition's reason, its culprit, and at most the given number of lines of evidence.
+func causeFacts(stall *analysis.Stall, most FactLimits) []Fact {
+	others := analysis.Where(stall.Candidates, func(cause spans.Cause) bool { return cause != stall.Cause })
+	open := Fact{"Could be", list(others, len(others), func(cause spans.Cause) Sentence { return words(string(cause)) })}
+	return applying(append(reasonFacts(stall.Reason, stall.Evidence, most.Evidence), open, culpritFact(stall.Culprit))...)
+}
+
+// ConditionFacts returns a whole condition's reason, its culprit, and at most the given number of lines of evidence.
 func ConditionFacts(c *analysis.Condition, evidence int) []Fact {
-	facts := reasonFacts(c.Reason, c.Evidence, evidence)
-	if c.Culprit != "" {
-		facts = append(facts, Fact{"Culprit", logged(c.Culprit.Get())})
-	}
-	return facts
+	return applying(append(reasonFacts(c.Reason, c.Evidence, evidence), culpritFact(c.Culprit))...)
+}
+
+func culpritFact(client analysis.Optional) Fact {
+	return Fact{"Culprit", onlyIf(client != "", logged(string(client)))}
 }
 
 func reasonFacts(reason string, evidence []analysis.Evidence, n int) []Fact {
-	var facts []Fact
-	if reason != "" {
-		why := prose(reason)
-		if n == 0 && len(evidence) > 0 {
-			why = why.and(": {}", cite(evidence[0].Citation))
-		}
-		facts = append(facts, Fact{"Why", why})
+	why := prose(reason)
+	if n == 0 && len(evidence) > 0 {
+		why = why.and(": {}", cite(evidence[0].File, evidence[0].Line))
 	}
-	for _, cited := range analysis.First(evidence, n) {
-		text := say("{}: {}{}", cite(cited.Citation), logged(cited.Name), onNode(cited.Node))
-		if cited.Length > 0 {
-			text = text.and(", {}", words(cited.Length.String()))
-		}
-		facts = append(facts, Fact{"Evidence", text})
+	facts := []Fact{{"Why", onlyIf(reason != "", why)}}
+	for _, e := range analysis.First(evidence, n) {
+		text := say("{}: {}{}", cite(e.File, e.Line), logged(e.What), onNode(e.Node))
+		facts = append(facts, Fact{"Evidence", text.andIf(e.Length > 0, ", {}", length(e.Length))})
 	}
 	return facts
 }
 
 func costFacts(stall *analysis.Stall, most FactLimits) []Fact {
-	var facts []Fact
-	count := func(c analysis.Count) Sentence { return say("{} ({})", logged(c.Name), number(c.Requests)) }
-	if stall.Requests > 0 {
-		slow := say("{}{}", counted(stall.Requests, "request"), failures(stall.Failed))
-		if len(stall.Resources) > 0 {
-			slow = slow.and(": {}", list(stall.Resources, most.Names, count))
-		}
-		facts = append(facts, Fact{"Hurt", slow})
-	}
-	if len(stall.Clients) > 0 {
-		facts = append(facts, Fact{"Clients", list(stall.Clients, most.Names, count)})
-	}
+	count := func(c spans.Count) Sentence { return say("{} ({})", logged(c.Name), number(c.Requests)) }
+	hurt := say("{}{}", counted(stall.Requests, "request"), failures(stall.Failed)).
+		andIf(len(stall.Resources) > 0, ": {}", list(stall.Resources, most.Names, count))
+	facts := applying(Fact{"Hurt", onlyIf(stall.Requests > 0, hurt)}, Fact{"Clients", list(stall.Clients, most.Names, count)})
 	for _, lease := range analysis.First(stall.Leases, most.Leases) {
 		facts = append(facts, Fact{"Lease", describeLease(&lease)})
 	}
@@ -80,18 +67,11 @@ func costFacts(stall *analysis.Stall, most FactLimits) []Fact {
 }
 
 func describeLease(lease *analysis.Lease) Sentence {
-	name, length := logged(lease.Name), words(lease.Length.String())
 	if lease.TimedOut {
-		return say("{}, {} after {}", name, alarm("timed out"), length)
+		return say("{}, {} after {}", logged(lease.Name), alarm("timed out"), length(lease.Worst))
 	}
-	text := say("{}, {}, a heartbeat", name, length)
-	if lease.Election {
-		text = say("{}, {}, {} of the deadline", name, length, share(lease))
-	}
-	if lease.Failed {
-		text = text.and(", {}", alarm("failed"))
-	}
-	return text
+	return commas(logged(lease.Name), length(lease.Worst), onlyIf(!lease.Election, words("a heartbeat")),
+		onlyIf(lease.Election, share(lease).and(" of the deadline")), onlyIf(lease.Failed, alarm("failed")))
 }
 
 func share(lease *analysis.Lease) Sentence {
@@ -101,126 +81,83 @@ func share(lease *analysis.Lease) Sentence {
 	return strong(lease.Used().String())
 }
 
-func failures(n int) Sentence {
-	if n == 0 {
-		return nil
-	}
-	return say(" ({})", alarm(plain.Number(n)+" failed"))
-}
+func failures(n int) Sentence { return onlyIf(n > 0, say(" ({})", alarm(plain.Number(n)+" failed"))) }
 
-func onNode(node string) Sentence {
-	if node == "" {
-		return nil
-	}
-	return say(" on {}", logged(node))
-}
+func onNode(node string) Sentence { return onlyIf(node != "", say(" on {}", logged(node))) }
 
 // when gives a period's length and start, or only its start if its length is zero.
-func when(length analysis.Duration, start string) Sentence {
-	if length == 0 {
+func when(d time.Duration, start string) Sentence {
+	if d == 0 {
 		return say("at {}", words(start))
 	}
-	return say("{} from {}", lasting(length), words(start))
+	return say("{} from {}", lasting(d), words(start))
 }
 
 // WhenAndWhere gives a stall's start and end, its nodes and its confidence.
 func (s *Summary) WhenAndWhere(stall *analysis.Stall) Sentence {
-	return say("{} to {}{}", words(s.Clock(stall.Start)), words(s.Clock(stall.End)), s.causeOf(stall)[1:])
+	return say("{} to {}{}", words(s.Clock(stall.Start)), words(s.Clock(stall.End)), causeOf(stall)[1:])
 }
 
 // causeOf gives a stall's cause, as in "etcd.disk on cp1 (observed)". Nodes that only waited are "seen on".
-func (s *Summary) causeOf(stall *analysis.Stall) Sentence {
-	text := strong(string(stall.Cause))
-	if len(stall.AtFault) > 0 {
-		text = text.and(" on {}", list(stall.Nodes, 2, logged))
-	} else if len(stall.Nodes) > 0 {
-		text = text.and(", seen on {}", list(stall.Nodes, 2, logged))
+func causeOf(stall *analysis.Stall) Sentence {
+	where := say(", seen on {}", list(stall.Nodes, 2, logged))
+	if stall.AtFault {
+		where = say(" on {}", list(stall.Nodes, 2, logged))
 	}
-	return text.and("{}", remarks(stall.Confidence, s.IsPlanned(stall), false))
+	return say("{}{}{}", strong(string(stall.Cause)), onlyIf(len(stall.Nodes) > 0, where),
+		remarks(stall.Confidence, stall.Planned, false))
 }
 
 // CauseOfCondition gives a condition's cause, node and failures.
 func CauseOfCondition(c *analysis.Condition) Sentence {
-	text := say("{}{}{}", strong(string(c.Cause)), onNode(c.Node), remarks(c.Confidence, c.Planned, c.Standing))
-	if c.Failures > 0 {
-		text = text.and(", {}", alarm(plain.Count(c.Failures, "failure")))
-	}
-	return text
+	return say("{}{}{}", strong(string(c.Cause)), onNode(c.Node), remarks(c.Confidence, c.Planned, c.Standing)).
+		andIf(c.Failures > 0, ", {}", alarming(c.Failures, "failure"))
 }
 
 func remarks(confidence spans.Confidence, planned, standing bool) Sentence {
-	var all []Sentence
-	if planned {
-		all = append(all, words("planned"))
-	} else if standing {
-		all = append(all, words("standing"))
-	}
-	if confidence != spans.Unknown && confidence != "" {
-		all = append(all, words(string(confidence)))
-	}
-	if all == nil {
-		return nil
-	}
-	return say(" ({})", commas(all))
+	all := commas(onlyIf(planned, words("planned")), onlyIf(standing && !planned, words("standing")),
+		onlyIf(confidence != spans.Unknown && confidence != "", words(string(confidence))))
+	return onlyIf(all != nil, say(" ({})", all))
 }
 
-// DescribeEvent says what happened to whom, as in "kube-scheduler on cp1 lost its lease and exited".
-func DescribeEvent(event analysis.Event) Sentence {
+// describeEvent says what happened to whom, as in "kube-scheduler on cp1 lost its lease and exited".
+func describeEvent(event *spans.Event) Sentence {
 	return say("{} {}", actor(event.Process), prose(event.Detail))
 }
 
 // eventWithStall adds the number of the event's stall, if there are several to tell apart.
-func (s *Summary) eventWithStall(event analysis.Event) Sentence {
-	text := DescribeEvent(event)
-	switch {
-	case event.Planned:
-		return text.and(" (planned)")
-	case event.Stall != analysis.None && len(s.Stalls) > 1:
-		return text.and(" (stall {})", number(s.Stalls[event.Stall].Number))
+func (s *Summary) eventWithStall(event *spans.Event) Sentence {
+	if !event.Planned && event.Stall != analysis.None && s.Stalls.Len > 1 {
+		return describeEvent(event).and(" (stall {})", number(s.Traces.StallNumber(event.Stall)))
 	}
-	return text
+	return describeEvent(event).andIf(event.Planned, " (planned)")
 }
 
 // actor names a process. An operator's log often does not say whose it is.
-func actor(process analysis.Process) Sentence {
+func actor(process *spans.Process) Sentence {
 	if process.Service == "kubernetes" || process.Service == "" {
-		process.Service = "an unnamed program"
+		return prose("an unnamed program" + strings.TrimPrefix(process.String(), process.Service))
 	}
 	return prose(process.String())
 }
 
 // describeError quotes at most n columns of an error.
-func describeError(group analysis.ErrorGroup, n int) Sentence {
-	text := actor(group.Process)
-	switch {
-	case group.Fatal && group.Count == 1:
-		text = text.and(" {}", alarm("exited with an error"))
-	case group.Fatal:
-		text = text.and(" {} {}", alarm("exited with an error"), times(group.Count))
-	default:
-		text = text.and(" logged an error {}", times(group.Count))
+func describeError(group *spans.ErrorGroup, n int) Sentence {
+	did := say("logged an error {}", times(group.Count))
+	if group.Fatal {
+		did = alarm("exited with an error").andIf(group.Count != 1, " {}", times(group.Count))
 	}
 	// Go wraps an error from the outside in, so its end names the cause.
-	return text.and(": {}", logged(elide(plain.Text(group.Text), n/2, n)))
+	return say("{} {}: {}", actor(group.Process), did, logged(elide(plain.Text(group.Text), n/2, n)))
 }
 
 // describeRequest says how long a request took, when, where and why.
 func (s *Summary) describeRequest(request *analysis.Request) Sentence {
-	text := say("{}{}", when(request.Length, s.Clock(request.Start)), onNode(request.Node))
-	if request.Cause != "" {
-		text = text.and(", cause {}", words(string(request.Cause)))
-	}
-	return text
+	return say("{}{}", when(request.Length, s.Clock(request.Start)), onNode(request.Node)).
+		andIf(request.Cause != "", ", cause {}", words(string(request.Cause)))
 }
 
 // subjectOf says what a request was for, and who made it.
 func subjectOf(request *analysis.Request) Sentence {
-	text := logged(request.Name)
-	if request.Object != "" {
-		text = logged(request.Object)
-	}
-	if request.Client != "" {
-		text = text.and(" from {}", logged(request.Client))
-	}
-	return text
+	return logged(cmp.Or(request.Object, request.Name)).andIf(request.Client != "", " from {}", logged(request.Client))
 }

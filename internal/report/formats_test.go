@@ -126,7 +126,7 @@ func TestColourChangesNoText(t *testing.T) {
 func TestTextBuildsOneTree(t *testing.T) {
 	bundle := analysistest.Crowded(50, 10)
 	render(t, summarise(bundle, noLinks), "txt")
-	built := bundle.Traces.(*analysistest.Fake).Built
+	built := bundle.Traces.(*analysistest.Fake).Built.Load()
 	if built != 1 {
 		t.Errorf("built %d trees, want only the slowest request's", built)
 	}
@@ -218,9 +218,9 @@ func BenchmarkSummary(b *testing.B) {
 
 func TestPageOpensWithTheHeadlinesStall(t *testing.T) {
 	s := summarise(analysistest.Incident(), noLinks)
-	s.Basis.Stall, s.Stalls[1].Reason = 1, "not the longest"
+	s.Basis.Stall = 1
 	_, rest, _ := strings.Cut(render(t, s, "html"), `<p id="worst"`)
-	if line, _, _ := strings.Cut(rest, "</p>"); !strings.Contains(line, "not the longest") {
+	if line, _, _ := strings.Cut(rest, "</p>"); !strings.Contains(line, s.Stalls.At(1).Reason) {
 		t.Errorf("got %s", line)
 	}
 }

@@ -16,26 +16,15 @@ func (s *Summary) Account() Sentence {
 	for _, file := range in.Files {
 		bytes += file.Bytes
 	}
-	text := say("{}, {}", counted(len(in.Files), "file"), words(plain.Size(bytes)))
+	others := in.Companions + in.KineRecords + in.AuditEvents + in.RequestLines
+	counts := commas(counted(in.Traces, "trace"), onlyIf(others > 0, counted(others, "other slow record")),
+		onlyIf(in.Duplicates > 0, counted(in.Duplicates, "duplicate")),
+		onlyIf(in.Damaged > 0, alarm(plain.Number(in.Damaged)+" damaged")))
 	// The line about the cluster names the programs, where they are known.
-	if logs := in.Logs(); len(logs) > 0 && s.clusterFindings() == nil {
-		text = text.and(" ({})", list(logs, 4, logged))
-	}
-	counts := []Sentence{counted(in.Traces, "trace")}
-	if others := in.Companions + in.KineRecords + in.AuditEvents + in.RequestLines; others > 0 {
-		counts = append(counts, counted(others, "other slow record"))
-	}
-	if in.Duplicates > 0 {
-		counts = append(counts, counted(in.Duplicates, "duplicate"))
-	}
-	if in.Damaged > 0 {
-		counts = append(counts, alarm(plain.Number(in.Damaged)+" damaged"))
-	}
-	text = text.and(": {}", commas(counts))
-	if in.Filtered > 0 {
-		text = text.and("; the filters kept {} of {}", number(in.Kept), counted(in.Kept+in.Filtered, "span tree"))
-	}
-	return text
+	return say("{}, {}", counted(len(in.Files), "file"), words(plain.Size(bytes))).
+		andIf(in.Recognised() && s.clusterFinding() == nil, " ({})", list(in.Logs(), 4, logged)).
+		and(": {}", counts).
+		andIf(in.Filtered > 0, "; the filters kept {} of {}", number(in.Kept), counted(in.Kept+in.Filtered, "span tree"))
 }
 
 // Caveats are the unreadable files, unread links, damaged records and notes, at most n of each.
@@ -44,14 +33,13 @@ func (s *Summary) Caveats(n int) []Sentence {
 	var lines []Sentence
 	in := &s.Input
 	for _, file := range analysis.First(in.Unreadable(), n) {
-		lines = append(lines, say("Unreadable: {}: {}", logged(file.Path), logged(file.Error)))
+		lines = append(lines, say("Unreadable: {}: {}", logged(file.Path), logged(file.Err.Error())))
 	}
-	links := analysis.Where(in.Files, func(file analysis.File) bool { return file.Target != "" })
-	for _, link := range analysis.First(links, n) {
-		lines = append(lines, say("Passed over: {}: link to {}", logged(link.Path), logged(link.Target)))
+	for _, link := range analysis.First(in.UnreadLinks(), n) {
+		lines = append(lines, say("Passed over: {}: link to {}", logged(link.Path), logged(link.MissingTarget)))
 	}
 	for _, damage := range analysis.First(in.Damage, n) {
-		lines = append(lines, say("Damaged: {}: {}", cite(damage.Citation), logged(damage.Reason)))
+		lines = append(lines, say("Damaged: {}: {}", cite(damage.File, damage.Line), logged(damage.Reason)))
 	}
 	for _, note := range analysis.First(in.Notes, n) {
 		lines = append(lines, say("Note: {}", prose(note)))
@@ -60,71 +48,40 @@ func (s *Summary) Caveats(n int) []Sentence {
 }
 
 func (s *Summary) inputFindings() []Sentence {
-	var found []Sentence
 	in := &s.Input
-	if unreadable := len(in.Unreadable()); unreadable > 0 {
-		found = append(found, say("{} could not be read, so there may be more.",
-			alarm(plain.Count(unreadable, "input"))))
-	}
-	if in.Damaged > 0 && len(s.Stalls) == 0 {
-		found = append(found, say("{} may hide a stall.", alarm(plain.Count(in.Damaged, "damaged record"))))
-	}
-	if in.LeftOut > 0 {
-		found = append(found, say("{} had no year and could not be used, so there may be more.",
-			alarm(plain.Count(in.LeftOut, "record"))))
-	}
-	if in.Unmatched != "" {
-		found = append(found, say("Check the filters: {}.", prose(in.Unmatched)))
-	}
-	return found
+	unreadable := len(in.Unreadable())
+	return present(
+		onlyIf(unreadable > 0, say("{} could not be read, so there may be more.", alarming(unreadable, "input"))),
+		onlyIf(in.Damaged > 0 && s.Stalls.Len == 0, say("{} may hide a stall.", alarming(in.Damaged, "damaged record"))),
+		onlyIf(in.LeftOut > 0,
+			say("{} had no year and could not be used, so there may be more.", alarming(in.LeftOut, "record"))),
+		onlyIf(in.Unmatched != "", say("Check the filters: {}.", prose(in.Unmatched))),
+		s.clusterFinding())
 }
 
-// clusterFindings says what the cluster is, as in "Cluster: kubeadm; etcd 3.5.9 ×3, kube-apiserver v1.29.1 ×2".
-func (s *Summary) clusterFindings() []Sentence {
-	type program struct {
-		name     string
-		versions []string
-		count    int
-	}
-	var programs []program
-	restarts := 0
-	for _, process := range s.Cluster.Processes {
-		restarts += *cmp.Or(process.Restarts, new(0))
-		if len(programs) == 0 || programs[len(programs)-1].name != process.Service {
-			programs = append(programs, program{name: process.Service})
-		}
-		last := &programs[len(programs)-1]
-		last.count++
-		if version := process.Version.Get(); version != "" && !slices.Contains(last.versions, version) {
-			last.versions = append(last.versions, version)
+// clusterFinding says what the cluster is, as in "Cluster: kubeadm; etcd 3.5.9 ×3, kube-apiserver v1.29.1 ×2".
+func (s *Summary) clusterFinding() Sentence {
+	var programs []string
+	counts, versions, restarts := map[string]int{}, map[string][]string{}, 0
+	for _, p := range s.Cluster.Processes {
+		programs = append(programs, p.Service)
+		counts[p.Service]++
+		restarts += *cmp.Or(p.Restarts, new(0))
+		if p.Version != "" {
+			versions[p.Service] = append(versions[p.Service], string(p.Version))
 		}
 	}
 	// Every cluster has a scheduler and controller managers, so naming them would say nothing new.
-	if slices.ContainsFunc(programs, func(p program) bool { return p.name == "kube-apiserver" }) {
-		programs = slices.DeleteFunc(programs, func(p program) bool {
-			return p.name == "kube-scheduler" || strings.HasSuffix(p.name, "-controller-manager")
-		})
+	programs = slices.DeleteFunc(slices.Compact(programs), func(name string) bool {
+		return counts["kube-apiserver"] > 0 && (name == "kube-scheduler" || strings.HasSuffix(name, "-controller-manager"))
+	})
+	describe := func(name string) Sentence {
+		return prose(name).andIf(versions[name] != nil, " {}", prose(strings.Join(plain.Distinct(versions[name]), "/"))).
+			andIf(counts[name] > 1, " ×{}", number(counts[name]))
 	}
-	saysMore := func(p program) bool { return p.count > 1 || len(p.versions) > 0 }
-	if len(programs) == 0 || s.Cluster.Distribution == "" && restarts == 0 && !slices.ContainsFunc(programs, saysMore) {
-		return nil
-	}
-	text := words("Cluster: ")
-	if s.Cluster.Distribution != "" {
-		text = text.and("{}; ", prose(s.Cluster.Distribution.Get()))
-	}
-	text = text.and("{}", list(programs, 5, func(p program) Sentence {
-		name := prose(p.name)
-		if len(p.versions) > 0 {
-			name = name.and(" {}", prose(strings.Join(p.versions, "/")))
-		}
-		if p.count > 1 {
-			name = name.and(" ×{}", number(p.count))
-		}
-		return name
-	}))
-	if restarts > 0 {
-		text = text.and("; {}", counted(restarts, "restart"))
-	}
-	return []Sentence{text.and(".")}
+	distribution := string(s.Cluster.Distribution)
+	saysMore := func(name string) bool { return distribution != "" || restarts > 0 || len(describe(name)) > 1 }
+	text := words("Cluster: ").andIf(distribution != "", "{}; ", prose(distribution)).
+		and("{}", list(programs, 5, describe)).andIf(restarts > 0, "; {}", counted(restarts, "restart"))
+	return onlyIf(slices.ContainsFunc(programs, saysMore), text.and("."))
 }

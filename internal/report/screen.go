@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -19,123 +20,86 @@ type screen struct {
 	shorten abbreviations
 }
 
-// A piece is text in one style. It holds no control character.
-type piece struct {
-	text  string
-	role  role
-	style []color.Attribute
-}
-
-func bare(text string) piece  { return piece{text: text} }
-func bold(text string) piece  { return tinted(text, color.Bold) }
-func faint(text string) piece { return tinted(text, color.Faint) }
-
-func tinted(text string, style color.Attribute) piece {
-	return piece{text: text, style: []color.Attribute{style}}
-}
-
 var styles = map[role][]color.Attribute{
-	roleStrong: {color.Bold}, roleAlarm: {color.Bold, color.FgRed},
+	roleStrong: {color.Bold}, roleAlarm: {color.Bold, color.FgRed}, roleFaint: {color.Faint},
 	roleCitation: {color.FgCyan}, roleVerbatim: {color.FgCyan}, roleLink: {color.FgCyan},
+	roleBar: {color.FgBlue}, roleEtcdBar: {color.FgYellow}, roleFailedBar: {color.FgRed},
 }
 
-func styled(s Sentence) []piece {
-	pieces := make([]piece, len(s))
-	for i, p := range s {
-		pieces[i] = piece{p.Text, p.Role, styles[p.Role]}
-	}
-	return pieces
-}
-
-// line writes pieces as they are, less the spaces at the end.
-func (s *screen) line(pieces ...piece) {
+// line writes sentences as they are, less the spaces at the end.
+func (s *screen) line(sentences ...Sentence) {
 	var line strings.Builder
-	for _, p := range pieces {
-		text := strings.TrimRight(p.text, " ")
-		if s.colour && len(p.style) > 0 && text != "" {
-			style := color.New(p.style...)
+	for _, p := range slices.Concat(sentences...) {
+		if text := strings.TrimRight(p.Text, " "); s.colour && styles[p.Role] != nil && text != "" {
+			style := color.New(styles[p.Role]...)
 			style.EnableColor() // the caller has decided
-			p.text = style.Sprint(text) + p.text[len(text):]
+			p.Text = style.Sprint(text) + p.Text[len(text):]
 		}
-		line.WriteString(p.text)
+		line.WriteString(p.Text)
 	}
 	s.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 }
 
 // wrap writes a prefix and then text, breaks the text at spaces, and indents later lines by the prefix's width.
-func (s *screen) wrap(lead piece, text ...piece) {
-	for i, p := range text {
-		text[i].text = s.shorten.apply(p)
-	}
-	indent := width(lead.text)
-	line, used := []piece{lead}, indent
-	for _, word := range split(text) {
-		var whole strings.Builder
-		for _, p := range word {
-			whole.WriteString(p.text)
-		}
-		visible := strings.TrimRight(whole.String(), " ")
+func (s *screen) wrap(lead, text Sentence) {
+	indent := width(lead.String())
+	line, used := lead, indent
+	for _, word := range split(s.shorten.apply(text)) {
+		visible := strings.TrimRight(word.String(), " ")
 		if used > indent && used+width(visible) > columns {
-			s.line(line...)
-			line, used = []piece{bare(strings.Repeat(" ", indent))}, indent
+			s.line(line)
+			line, used = words(strings.Repeat(" ", indent)), indent
 		}
-		if first := word[0]; indent+width(visible) > columns && !first.isWhole() {
+		used += width(word.String())
+		if indent+width(visible) > columns && !word[0].isWhole() {
 			// The end of a path or a generated name says more than its middle.
 			head := (columns - indent) / 3
-			if first.role == roleCitation {
-				head = 0
+			if i := slices.IndexFunc(word, func(p part) bool { return p.Role == roleCitation }); i >= 0 {
+				head = len(word[:i].String())
 			}
-			word = []piece{{text: elide(visible, head, columns-indent), style: first.style}}
+			word = Sentence{{elide(visible, head, columns-indent), word[0].Role}}
 		}
-		line, used = append(line, word...), used+width(whole.String())
+		line = append(line, word...)
 	}
-	s.line(line...)
+	s.line(line)
 }
 
-func (p piece) isWhole() bool { return p.role == roleVerbatim || p.role == roleLink }
+func (p part) isWhole() bool { return p.Role == roleVerbatim || p.Role == roleLink }
 
-// split divides pieces into words, each with the space that follows it.
-func split(text []piece) [][]piece {
-	var (
-		words [][]piece
-		word  []piece
-	)
+// split divides a sentence into words, each with the space that follows it.
+func split(text Sentence) []Sentence {
+	all := []Sentence{nil}
 	for _, p := range text {
-		if p.isWhole() {
-			word = append(word, p)
-			continue
+		pieces := []string{p.Text}
+		if !p.isWhole() {
+			pieces = strings.SplitAfter(p.Text, " ")
 		}
-		for part := range strings.SplitAfterSeq(p.text, " ") {
-			if part == "" {
-				continue
-			}
-			word = append(word, piece{part, p.role, p.style})
-			if strings.HasSuffix(part, " ") {
-				words, word = append(words, word), nil
+		for _, piece := range slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }) {
+			all[len(all)-1] = append(all[len(all)-1], part{piece, p.Role})
+			if strings.HasSuffix(piece, " ") && !p.isWhole() {
+				all = append(all, nil)
 			}
 		}
 	}
-	if word != nil {
-		words = append(words, word)
-	}
-	return words
+	return slices.DeleteFunc(all, func(word Sentence) bool { return word == nil })
 }
 
-func width(text string) int { return uniseg.StringWidth(text) }
+func width(text string) int {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+		return len(text)
+	}
+	return uniseg.StringWidth(text)
+}
 
 // Clip cuts the end off text that is wider than n columns.
 func Clip(text string, n int) string { return elide(text, n-1, n) }
 
 // elide fits text into n columns by replacing its middle with an ellipsis. At most head columns of its start are kept.
 func elide(text string, head, n int) string {
-	if len(text) <= n {
-		return text // no character is wider than its bytes
-	}
-	whole := width(text)
-	if whole <= n {
+	if len(text) <= n || width(text) <= n { // no character is wider than its bytes
 		return text
 	}
-	headEnd, passed := 0, 0
+	whole, headEnd, passed := width(text), 0, 0
 	for characters := uniseg.NewGraphemes(text); characters.Next(); {
 		_, end := characters.Positions()
 		passed += characters.Width()
@@ -149,12 +113,7 @@ func elide(text string, head, n int) string {
 }
 
 // left and right fit text to a cell of n columns.
-func left(text string, n int) string {
-	text = Clip(text, n)
-	return text + strings.Repeat(" ", max(0, n-width(text)))
-}
+func left(text string, n int) string  { return Clip(text, n) + padding(text, n) }
+func right(text string, n int) string { return padding(text, n) + Clip(text, n) }
 
-func right(text string, n int) string {
-	text = Clip(text, n)
-	return strings.Repeat(" ", max(0, n-width(text))) + text
-}
+func padding(text string, n int) string { return strings.Repeat(" ", max(0, n-width(Clip(text, n)))) }

@@ -41,7 +41,7 @@ func TestShortenedNamesStayApart(t *testing.T) {
 	long := strings.Repeat("env016ar", 5)
 	for _, middle := range []string{"-north-", "-south-", "-other-"} {
 		name := "kube-apiserver-" + long + middle + "cp.example.com"
-		f.Loads = append(f.Loads, convert.ClientLoad{Name: name, Verb: "get"})
+		f.Loads = append(f.Loads, spans.ClientLoad{Name: name, Verb: "get"})
 	}
 	text := render(t, summarise(f.Bundle(analysistest.LogsOf(1, "etcd")), noLinks), "txt")
 	shown := map[string]bool{}
@@ -77,10 +77,11 @@ func TestALongFolderIsNamedOnce(t *testing.T) {
 }
 
 func TestHeadlineCutsALongReasonAtAColon(t *testing.T) {
-	s := summarise(analysistest.Outage(), noLinks)
 	start := "the apiserver refuses a client's certificate: x509: certificate has expired or is not yet valid"
-	s.Basis.Failures = 0
-	s.Conditions[s.Basis.Condition].Reason = start + ": current time 2024-03-12T07:41:05Z is after 2024-03-11T19:22:47Z"
+	reason := start + ": current time 2024-03-12T07:41:05Z is after 2024-03-11T19:22:47Z"
+	f := new(analysistest.Fake)
+	f.Condition(spans.Condition{Cause: spans.CauseCertificate, Reason: reason}, 0, time.Minute)
+	s := summarise(f.Bundle(analysistest.LogsOf(0, "kube-apiserver")), noLinks)
 	if got := s.Headline().String(); !strings.HasSuffix(got, start+".") {
 		t.Errorf("got %q", got)
 	}

@@ -3,12 +3,14 @@
 package report
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
+	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -21,27 +23,68 @@ type Links struct {
 	Locate func(*spans.Trace) (id, address string)
 }
 
-// A Summary is an analysis with its links.
+// A Summary is a report with its links.
 type Summary struct {
-	*analysis.Analysis
+	*analysis.Report
 	Links
-	located map[convert.Ref]analysis.Link
+	shorten abbreviations
+	// addresses keeps the links that a summary shows, since it tries many layouts.
+	addresses map[convert.Ref]string
 }
 
-// New returns the summary of an analysis, and fills in its verdict.
-func New(a *analysis.Analysis, links Links) *Summary {
+// New returns the summary of a report, and fills in its verdict.
+func New(r *analysis.Report, links Links) *Summary {
 	if links.Locate == nil {
 		links.Locate = func(t *spans.Trace) (string, string) { return t.ID.String(), "" }
 	}
-	s := &Summary{Analysis: a, Links: links, located: map[convert.Ref]analysis.Link{}}
-	a.Verdict = s.Headline().String()
+	s := &Summary{Report: r, Links: links, addresses: map[convert.Ref]string{}}
+	s.shorten = abbreviations{s.withoutDomains(), s.commonFolder()}
+	r.Verdict = s.Headline().String()
 	return s
 }
 
 // LinkTo builds a trace, to find the id under which it is exported and its address.
 func (s *Summary) LinkTo(ref convert.Ref) analysis.Link {
 	id, address := s.Locate(s.Traces.Trace(ref))
-	return analysis.Link{Trace: ref, TraceID: id, URL: address}
+	return analysis.Link{TraceID: id, URL: address}
+}
+
+// LinksTo is [Summary.LinkTo] on every core. It is quickest for traces in order of time, as they are stored.
+func (s *Summary) LinksTo(refs []convert.Ref) []analysis.Link {
+	const batch = 32
+	link := func(some []convert.Ref) []analysis.Link { return analysis.Each(some, s.LinkTo) }
+	return slices.Concat(slices.Collect(ordered.Map(slices.Chunk(refs, batch), link))...)
+}
+
+// AddLinks gives each request its link.
+func (s *Summary) AddLinks(requests []analysis.Request) {
+	stored := make([]*analysis.Request, len(requests))
+	for i := range requests {
+		stored[i] = &requests[i]
+	}
+	slices.SortFunc(stored, func(a, b *analysis.Request) int { return int(a.Ref - b.Ref) })
+	for i, link := range s.LinksTo(analysis.Each(stored, func(r *analysis.Request) convert.Ref { return r.Ref })) {
+		stored[i].Link = link
+	}
+}
+
+// linkedStalls is how many stalls get a trace id in JSON, which takes building the trace.
+const linkedStalls = 10
+
+// WriteJSON writes the report, with links.
+func (s *Summary) WriteJSON(w io.Writer) error {
+	if s.Slowest != nil {
+		s.Slowest.Link = s.LinkTo(s.Slowest.Ref)
+	}
+	linked := *s.Report
+	linked.Stalls.At = func(i int) *analysis.Stall {
+		stall := s.Stalls.At(i)
+		if i < linkedStalls {
+			stall.Link = s.LinkTo(stall.Trace)
+		}
+		return stall
+	}
+	return analysis.WriteJSON(w, &linked)
 }
 
 // linkFacts returns a fact that links to a trace in the UI. With no UI it returns none, and builds no trace.
@@ -49,10 +92,10 @@ func (s *Summary) linkFacts(ref convert.Ref) []Fact {
 	if s.UI == "" {
 		return nil
 	}
-	if _, known := s.located[ref]; !known {
-		s.located[ref] = s.LinkTo(ref)
+	if s.addresses[ref] == "" {
+		s.addresses[ref] = s.LinkTo(ref).URL
 	}
-	return []Fact{{s.UI, Sentence{{s.located[ref].URL, roleLink}}}}
+	return []Fact{{s.UI, Sentence{{s.addresses[ref], roleLink}}}}
 }
 
 // Period is the time from the first slow record or event to the last.
@@ -61,25 +104,20 @@ func (s *Summary) Period() string {
 }
 
 // Clock writes an instant to the millisecond. It omits the date if the instant and the whole report fall on one day.
-func (s *Summary) Clock(t analysis.Time) string {
-	if t.IsZero() {
-		return unknownTime
-	}
-	return s.ClockToSecond(t) + t.Format(".000")
-}
-
-const unknownTime = "an unknown time"
+func (s *Summary) Clock(t time.Time) string { return s.clock(t, ".000") }
 
 // ClockToSecond is [Summary.Clock] without the milliseconds.
-func (s *Summary) ClockToSecond(t analysis.Time) string {
+func (s *Summary) ClockToSecond(t time.Time) string { return s.clock(t, "") }
+
+func (s *Summary) clock(t time.Time, fraction string) string {
 	const day = 24 * time.Hour
-	if t.IsZero() {
-		return unknownTime
+	switch first := s.Start.Truncate(day); {
+	case t.IsZero():
+		return "an unknown time"
+	case first.Equal(s.End.Truncate(day)) && first.Equal(t.Truncate(day)):
+		return t.UTC().Format(time.TimeOnly + fraction)
 	}
-	if first := s.Start.Truncate(day); first.Equal(s.End.Truncate(day)) && first.Equal(t.Truncate(day)) {
-		return t.UTC().Format(time.TimeOnly)
-	}
-	return t.UTC().Format(time.DateTime)
+	return t.UTC().Format(time.DateTime + fraction)
 }
 
 // A layout is how many of each thing a summary shows.
@@ -90,8 +128,10 @@ type layout struct {
 	facts      FactLimits
 }
 
-// screenLines is the height of a laptop's terminal.
-const screenLines = 40
+const (
+	screenLines = 40 // the height of a laptop's terminal
+	mostStalls  = 5
+)
 
 // Screen returns the summary that fits one screen. It starts from what happened, why, what it cost and
 // what to do, and then adds whatever else fits, most useful first.
@@ -99,11 +139,12 @@ func (s *Summary) Screen() *Document {
 	l := layout{stalls: 1, fullStalls: 1, events: 1, advice: 1, facts: FactLimits{Names: 2}}
 	notable := s.notable()
 	// Planned conditions come last in their list, and get only the space that is left.
-	faults := len(analysis.Where(notable.conditions, func(c *analysis.Condition) bool { return !c.Planned }))
+	faults := len(analysis.Where(notable.conditions, func(c analysis.Condition) bool { return !c.Planned }))
 	l.conditions = min(1, faults)
 	// Beside a specific cause, errors that end no process are mostly its symptoms.
 	urgentErrors := 0
-	if cause := s.Cause.Get(); len(notable.errors) > 0 && (notable.errors[0].Fatal || isVague(cause)) {
+	vague := []spans.Cause{"", spans.CauseUnknown, spans.CauseEtcd, spans.CauseAPIServer}
+	if len(notable.errors) > 0 && (notable.errors[0].Fatal || slices.Contains(vague, s.Cause)) {
 		urgentErrors = 1
 	}
 	for _, more := range []struct {
@@ -126,51 +167,53 @@ func (s *Summary) Screen() *Document {
 	return s.document(l, notable)
 }
 
-func isVague(cause spans.Cause) bool {
-	return slices.Contains([]spans.Cause{"", spans.CauseUnknown, spans.CauseEtcd, spans.CauseAPIServer}, cause)
-}
-
 // Full returns the summary for a file or a CI job's page, with the warnings that a terminal has on stderr.
 func (s *Summary) Full() *Document {
 	return s.document(layout{
-		chart: 12, conditions: 10, stalls: 5, fullStalls: 5, events: 12, errors: 8, advice: 8, webhooks: 10,
-		clients: 10, steps: 10, slowest: 1, spans: 30, caveats: 5, facts: FactLimits{Evidence: 3, Names: 5, Leases: 3},
+		chart: 12, conditions: 10, stalls: mostStalls, fullStalls: mostStalls, events: 12, errors: 8, advice: 8,
+		webhooks: 10, clients: 10, steps: 10, slowest: 1, spans: 30, caveats: 5,
+		facts: FactLimits{Evidence: 3, Names: 5, Leases: 3},
 	}, s.notable())
 }
 
-// notable holds the lists that are sorted once, however many layouts are tried.
+// notable holds what is worked out once, however many layouts are tried.
 type notable struct {
-	conditions  []*analysis.Condition
+	conditions  []analysis.Condition
+	stalls      []*analysis.Stall
 	eventsTitle string
-	events      []analysis.Event
-	errors      []analysis.ErrorGroup
+	events      []*spans.Event
+	errors      []spans.ErrorGroup
 	findings    []Sentence
+	account     Sentence
 }
 
 func (s *Summary) notable() notable {
-	n := notable{s.NotableConditions(), "Events", analysis.NotableEvents(s.Events), s.NotableErrors(), s.Findings()}
+	n := notable{
+		s.NotableConditions(), analysis.Each(s.NotableStalls(mostStalls), s.Stalls.At),
+		"Events", analysis.NotableEvents(s.Events), s.NotableErrors(), s.Findings(), s.Account(),
+	}
 	// The events are headed "What it cost" only if a stall caused some of them. Planned events are then left out.
-	if slices.ContainsFunc(s.Events, func(event analysis.Event) bool { return event.Stall != analysis.None }) {
+	if slices.ContainsFunc(n.events, func(event *spans.Event) bool { return event.Stall != analysis.None }) {
 		n.eventsTitle = costTitle
-		n.events = slices.DeleteFunc(n.events, func(event analysis.Event) bool { return event.Planned })
+		n.events = slices.DeleteFunc(n.events, func(event *spans.Event) bool { return event.Planned })
 	}
 	return n
 }
 
 func (s *Summary) document(l layout, n notable) *Document {
-	stalls := s.NotableStalls(l.stalls)
-	return &Document{title: s.Headline(), findings: n.findings, shorten: s.abbreviations(), sections: []section{
+	stalls := analysis.First(n.stalls, l.stalls)
+	return &Document{title: s.Headline(), findings: n.findings, shorten: s.shorten, sections: []section{
 		s.chartSection(l.chart, stalls),
 		s.conditionSection(n.conditions, l.conditions, stalls),
 		s.stallSection(stalls, l),
 		s.eventSection(n.eventsTitle, n.events, l.events, l.facts.Evidence > 0),
-		s.errorSection(n.errors, l.errors),
+		errorSection(n.errors, l.errors),
 		adviceSection(analysis.First(s.Advice, l.advice)),
 		webhookSection(s.Webhooks, l.webhooks),
 		clientSection(s.Clients, l.clients),
 		stepSection(analysis.First(s.Steps, l.steps)),
 		s.slowestSection(l),
-		{title: "Input", remark: s.Account(), items: items(s.Caveats(l.caveats)), always: true},
+		{title: "Input", remark: n.account, items: items(s.Caveats(l.caveats)), always: true},
 	}}
 }
 

@@ -6,45 +6,67 @@ import (
 	"strings"
 
 	"github.com/retrospan/retrospan/internal/analysis"
+	"github.com/retrospan/retrospan/internal/plain"
 )
 
-// A table is rows of cells under titled columns. Each cell is a sentence of exactly one part.
+// A table is columns of equal length. Each cell is a sentence of one part.
 type table struct {
-	columns []column
-	rows    [][]Sentence
+	columns []*column
 	// width is the most columns that the table may take as text. Zero means a screen's width.
 	width int
 }
 
 type column struct {
-	title string
 	// isFigure marks a column that is set right, and never cut.
 	isFigure bool
 	// least is the column's minimum width, which lines it up with a column of another table.
 	least int
+	// cells start with the title. A nil one has nothing to say, and a column of those is left out.
+	cells []Sentence
 }
 
-func names(titles ...string) []column {
-	return analysis.Each(titles, func(title string) column { return column{title: title} })
+// names and figures add columns.
+func (t table) names(titles ...string) table   { return t.with(false, titles) }
+func (t table) figures(titles ...string) table { return t.with(true, titles) }
+
+func (t table) with(isFigure bool, titles []string) table {
+	for _, title := range titles {
+		t.columns = append(t.columns, &column{isFigure: isFigure, cells: []Sentence{faint(title)}})
+	}
+	return t
 }
 
-func figures(titles ...string) []column {
-	return analysis.Each(titles, func(title string) column { return column{title: title, isFigure: true} })
+func (t table) add(row ...Sentence) {
+	for i, cell := range row {
+		t.columns[i].cells = append(t.columns[i].cells, cell)
+	}
 }
 
-func (t *table) add(cells ...Sentence) { t.rows = append(t.rows, cells) }
+const noFigure = "-"
+
+// filled returns the columns that have something to say.
+func (t table) filled() []*column {
+	return analysis.Where(t.columns, func(c *column) bool {
+		return slices.ContainsFunc(c.cells[1:], func(cell Sentence) bool { return cell != nil })
+	})
+}
+
+func (c *column) at(row int) Sentence {
+	if c.cells[row] == nil {
+		return words(noFigure)
+	}
+	return c.cells[row]
+}
 
 const gutter = "  "
 
 // draw writes the table as text, and shortens its widest columns of names until it fits.
-func (t *table) draw(out *screen, indent string) {
-	texts := make([][]string, len(t.columns)) // by column, with the title first
-	widths, nameWidths := make([]int, len(texts)), make([]int, len(texts))
-	total := len(indent) + len(gutter)*(len(texts)-1)
-	for i, c := range t.columns {
-		cells := analysis.Each(t.rows, func(row []Sentence) string { return row[i].String() })
-		texts[i] = append([]string{c.title}, cells...)
-		widths[i] = max(c.least, slices.Max(analysis.Each(texts[i], width)))
+func (t table) draw(out *screen, indent string) {
+	filled := t.filled()
+	widths, nameWidths := make([]int, len(filled)), make([]int, len(filled))
+	total := len(indent) + len(gutter)*(len(filled)-1)
+	for i, c := range filled {
+		widths[i] = max(c.least, slices.Max(analysis.Each(analysis.Each(c.cells, Sentence.String), width)))
 		total += widths[i]
 		if !c.isFigure {
 			nameWidths[i] = widths[i]
@@ -55,62 +77,48 @@ func (t *table) draw(out *screen, indent string) {
 		nameWidths[widest]--
 		widths[widest]--
 	}
-	for i, c := range t.columns {
-		align := left
+	lines := make([]Sentence, len(filled[0].cells))
+	for i, c := range filled {
+		align, head := left, bestHead(analysis.Each(c.cells, Sentence.String), widths[i])
 		if c.isFigure {
 			align = right
 		}
-		fit := func(text string) string { return align(text, widths[i]) }
-		texts[i] = analysis.Each(shorten(texts[i], widths[i]), fit)
-	}
-	for row := range 1 + len(t.rows) {
-		line := []piece{bare(indent)}
-		for i := range t.columns {
-			cell := faint(texts[i][row] + gutter)
-			if row > 0 {
-				cell.style = styles[t.rows[row-1][i][0].Role]
-			}
-			line = append(line, cell)
+		for row := range lines {
+			cell := c.at(row)[0]
+			lines[row] = append(lines[row], part{align(elide(cell.Text, head, widths[i]), widths[i]) + gutter, cell.Role})
 		}
-		out.line(line...)
+	}
+	for _, line := range lines {
+		out.line(words(indent), line)
 	}
 }
 
-// shorten fits names into n columns. It cuts out their middle, or another part if that keeps more of them distinct.
-func shorten(all []string, n int) []string {
-	long := analysis.Where(all, func(name string) bool { return len(name) > n })
-	slices.Sort(long)
-	long = slices.Compact(long)
-	head, mostDistinct := 0, 0
-	for i := 0; i < n && mostDistinct < len(long); i++ {
+// bestHead says where to cut names that must fit n columns: in their middle, or elsewhere if more then stay distinct.
+func bestHead(all []string, n int) (head int) {
+	long := plain.Distinct(analysis.Where(all, func(name string) bool { return len(name) > n }))
+	for i, mostDistinct := 0, 0; i < n && mostDistinct < len(long); i++ {
 		candidate := (n/2 + i) % n
-		short := analysis.Each(long, func(name string) string { return elide(name, candidate, n) })
-		slices.Sort(short)
-		if distinct := len(slices.Compact(short)); distinct > mostDistinct {
-			head, mostDistinct = candidate, distinct
+		short := plain.Distinct(analysis.Each(long, func(name string) string { return elide(name, candidate, n) }))
+		if len(short) > mostDistinct {
+			head, mostDistinct = candidate, len(short)
 		}
 	}
-	return analysis.Each(all, func(name string) string { return elide(name, head, n) })
+	return head
 }
 
 // A | ends a Markdown table cell even inside code, so it is escaped. Parsers disagree on a backslash before an escaped
 // |, so such a backslash is written as \x5c.
 var cellEscapes = strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`)
 
-func (t *table) markdown() string {
-	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
-	rule := func(c column) string {
-		if c.isFigure {
-			return "--:"
-		}
-		return "---"
+func (t table) markdown() string {
+	filled := t.filled()
+	line := func(cell func(*column) string) string {
+		return "| " + strings.Join(analysis.Each(filled, cell), " | ") + " |"
 	}
-	lines := []string{
-		line(analysis.Each(t.columns, func(c column) string { return c.title })), line(analysis.Each(t.columns, rule)),
+	var lines []string
+	for row := range filled[0].cells {
+		lines = append(lines, line(func(c *column) string { return cellEscapes.Replace(inline(c.at(row), "**")) }))
 	}
-	cell := func(text Sentence) string { return cellEscapes.Replace(inline(text, "**")) }
-	for _, row := range t.rows {
-		lines = append(lines, line(analysis.Each(row, cell)))
-	}
-	return strings.Join(lines, "\n")
+	rule := line(func(c *column) string { return map[bool]string{false: "---", true: "--:"}[c.isFigure] })
+	return strings.Join(slices.Insert(lines, 1, rule), "\n")
 }

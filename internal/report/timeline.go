@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -12,23 +11,31 @@ import (
 // ShowTimeline gives each entry of a timeline its text, and returns them in a section for each day. Package ownoutput
 // recognises this output by its first line, so that a saved copy is not read as a log.
 func (s *Summary) ShowTimeline(timeline *analysis.Timeline) *Document {
-	d := &Document{title: words("Timeline of conditions, stalls, events and errors"), shorten: s.abbreviations()}
-	d.findings = []Sentence{s.Headline()}
+	d := &Document{title: words("Timeline of conditions, stalls, events and errors"), shorten: s.shorten}
 	folder := d.shorten.folder
-	if folder != "" {
-		d.findings[0] = d.findings[0].and(" The files are in {}", logged(folder))
-	}
-	explainedBy := map[string]*analysis.Stall{} // by condition
-	for i := range s.Stalls {
-		stall := &s.Stalls[i]
-		if stall.Condition != analysis.None && stall.Reason == s.Conditions[stall.Condition].Reason {
-			id := s.Conditions[stall.Condition].ID
-			explainedBy[id] = cmp.Or(explainedBy[id], stall)
+	d.findings = []Sentence{s.Headline().andIf(folder != "", " The files are in {}", logged(folder))}
+	type finding struct{ condition, reason string }
+	longest := map[finding]*analysis.Stall{}
+	for _, entry := range timeline.Entries {
+		if stall := entry.Stall; stall != nil && stall.Condition != analysis.None {
+			key := finding{s.Conditions[stall.Condition].ID, stall.Reason}
+			if longest[key] == nil || stall.Number < longest[key].Number {
+				longest[key] = stall
+			}
 		}
 	}
 	for i := range timeline.Entries {
 		entry := &timeline.Entries[i]
-		text := s.describeEntry(entry, explainedBy)
+		text := s.describeEntry(entry)
+		// A condition with the same reason as one of its stalls refers to that stall.
+		if c := entry.Condition; c != nil {
+			stall := longest[finding{c.ID, c.Reason}]
+			if stall != nil && !c.Standing {
+				text = text.and("; see {}", words(stall.ID))
+			} else if c.Reason != "" {
+				text = text.and("; {}", prose(c.Reason))
+			}
+		}
 		entry.Text = text.String()
 		day, clock := entry.Time.UTC().Format(time.DateOnly)+" (UTC)", entry.Time.UTC().Format("15:04:05.000")
 		if entry.Time.IsZero() {
@@ -37,54 +44,28 @@ func (s *Summary) ShowTimeline(timeline *analysis.Timeline) *Document {
 		if len(d.sections) == 0 || d.sections[len(d.sections)-1].title != day {
 			d.sections = append(d.sections, section{title: day})
 		}
-		if entry.File != "" {
-			text = text.and(" {}", verbatim(fmt.Sprintf("[%s:%d]", strings.TrimPrefix(entry.File, folder), entry.Line)))
-		}
+		source := verbatim(fmt.Sprintf("[%s:%d]", strings.TrimPrefix(entry.File, folder), entry.Line))
 		last := &d.sections[len(d.sections)-1]
-		last.items = append(last.items, item{lead: clock, text: text})
+		last.items = append(last.items, item{lead: clock, text: text.andIf(entry.File != "", " {}", source)})
 	}
 	return d
 }
 
-// describeEntry describes a timeline entry. A condition with the same reason as a stall refers to that stall instead of
-// repeating the reason.
-func (s *Summary) describeEntry(entry *analysis.Entry, explainedBy map[string]*analysis.Stall) Sentence {
-	var text Sentence
-	reason := ""
-	switch {
+func (s *Summary) describeEntry(entry *analysis.Entry) Sentence {
+	begin := func(id string) Sentence {
+		return words(id).andIf(entry.End.After(entry.Time), ", for {}", lasting(entry.End.Sub(entry.Time))).and(": ")
+	}
+	switch stall := entry.Stall; {
 	case entry.Event != nil:
-		return s.eventWithStall(*entry.Event)
+		return s.eventWithStall(entry.Event)
 	case entry.Error != nil:
-		text = describeError(*entry.Error, longestText)
-		if entry.End.After(entry.Time.Time) {
-			text = text.and(" (until {})", words(s.ClockToSecond(entry.End)))
-		}
-		return text
-	case entry.Stall != nil:
-		stall := entry.Stall
-		text, reason = say("{}{}: {}", words(stall.ID), forLength(stall.Length), s.causeOf(stall)), stall.Reason
-		if stall.Requests > 0 {
-			text = text.and(", {}{}", counted(stall.Requests, "slow request"), failures(stall.Failed))
-		}
-		if stall.Culprit != "" {
-			text = text.and(", brought on by {}", logged(stall.Culprit.Get()))
-		}
-	default:
-		c := entry.Condition
-		text, reason = say("{}{}: {}", words(c.ID), forLength(c.Length), CauseOfCondition(c)), c.Reason
-		if stall := explainedBy[c.ID]; stall != nil && !c.Standing {
-			return text.and("; see {}", words(stall.ID))
-		}
+		until := s.ClockToSecond(entry.End)
+		return describeError(entry.Error, longestText).andIf(until != s.ClockToSecond(entry.Time), " (until {})", words(until))
+	case stall != nil:
+		return begin(stall.ID).and("{}", causeOf(stall)).
+			andIf(stall.Requests > 0, ", {}{}", counted(stall.Requests, "slow request"), failures(stall.Failed)).
+			andIf(stall.Culprit != "", ", brought on by {}", logged(string(stall.Culprit))).
+			andIf(stall.Reason != "", "; {}", prose(stall.Reason))
 	}
-	if reason != "" {
-		text = text.and("; {}", prose(reason))
-	}
-	return text
-}
-
-func forLength(length analysis.Duration) Sentence {
-	if length == 0 {
-		return nil
-	}
-	return say(", for {}", lasting(length))
+	return begin(entry.Condition.ID).and("{}", CauseOfCondition(entry.Condition))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/retrospan/retrospan/internal/analysis"
-	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -67,50 +66,42 @@ func (s *Summary) Headline() Sentence {
 	case analysis.Fault:
 		return s.faultTitle()
 	case analysis.Unexplained:
-		return say("No stall was found, but {}.", DescribeEvent(s.Events[h.Event]))
+		return say("No stall was found, but {}.", describeEvent(&s.Events[h.Event]))
 	case analysis.Errors:
-		return say("No stall was found, but {}", describeError(s.Errors[h.Error], quotedColumns))
+		return say("No stall was found, but {}", describeError(&s.Errors[h.Error], quotedColumns))
 	default:
 		return words(quietTitles[h.Outcome])
 	}
 }
 
 func (s *Summary) faultTitle() Sentence {
-	h, total := &s.Basis, s.TotalOf(s.Cause.Get())
-	title := words(cmp.Or(statements[total.Cause], "Requests stalled, and the logs do not show why"))
-	if h.Node != "" {
-		title = title.and(" on {}", logged(h.Node))
+	h, total, worst := &s.Basis, s.TotalOf(s.Cause), new(analysis.Stall)
+	if h.Stall != analysis.None {
+		worst = s.Stalls.At(h.Stall)
 	}
-	if h.Likely {
-		title = title.and(" (likely)")
-	}
-	unplanned := s.StalledTime(func(stall *analysis.Stall) bool {
-		return stall.Cause == total.Cause && !s.IsPlanned(stall)
-	})
-	if total.Stalls > 0 && len(unplanned) == 0 {
-		title = title.and(" during planned work")
-	} else if h.Stall != analysis.None && s.IsPlanned(&s.Stalls[h.Stall]) {
-		title = title.and(", partly during planned work")
-	}
-	var harms []Sentence
+	// If only its clients' errors show that etcd was at fault, those say more than "slow" does.
+	onlyErrors := s.Cause == spans.CauseEtcd && worst.Requests == 0 &&
+		slices.ContainsFunc(worst.Evidence, func(e analysis.Evidence) bool { return e.Failure != "" })
+	title := words(cmp.Or(statements[s.Cause], "Requests stalled, and the logs do not show why")).
+		andIf(onlyErrors, " or failing").and("{}", onNode(h.Node)).andIf(h.Likely, " (likely)").
+		andIf(total.IsPlanned(), " during planned work").
+		andIf(worst.Planned && !total.IsPlanned(), ", partly during planned work")
+	var stalled Sentence
 	switch stalls := counted(total.Stalls, "stall"); {
 	case total.Stalls == 0:
 	case total.Stalled == 0:
-		harms = append(harms, say("{} of unknown length", stalls))
+		stalled = say("{} of unknown length", stalls)
 	case total.Stalls == 1:
-		harms = append(harms, say("{} of {}", stalls, lasting(total.Stalled)))
+		stalled = say("{} of {}", stalls, lasting(total.Stalled))
 	default:
-		harms = append(harms, say("{}, {} in all", stalls, lasting(total.Stalled)))
+		stalled = say("{}, {} in all", stalls, lasting(total.Stalled))
 	}
-	if h.Failures > 0 {
-		harms = append(harms, alarm(plain.Count(h.Failures, "failure")))
+	harm := commas(stalled, onlyIf(h.Failures > 0, alarming(h.Failures, "failure")))
+	if harm == nil {
+		// The logs show no stall or failure to count. "0 failures" might be untrue, so the reason is given.
+		harm = prose(leadingClauses(s.Conditions[h.Condition].Whole().Reason))
 	}
-	if harms == nil {
-		// The logs show no stall or failure to count. The headline gives the reason, since "0 failures" might be
-		// untrue.
-		return title.and(": {}.", prose(leadingClauses(s.Conditions[h.Condition].Reason)))
-	}
-	return title.and(": {}.", commas(harms))
+	return title.and(": {}", harm).andIf(onlyErrors, "; {}", prose(leadingClauses(worst.Reason))).and(".")
 }
 
 // leadingClauses shortens a long reason at a colon, since half a date or an address would mislead.
@@ -126,18 +117,16 @@ const logSettings = "kube-apiserver needs -v=2 from Kubernetes 1.31, and etcd 3.
 
 // Findings are the sentences that follow the title.
 func (s *Summary) Findings() []Sentence {
-	return slices.Concat(s.damageFindings(), s.requestFindings(), s.inputFindings(), s.clusterFindings())
+	return present(slices.Concat(s.damageFindings(), s.requestFindings(), s.inputFindings())...)
 }
 
 func (s *Summary) damageFindings() []Sentence {
-	var found []Sentence
-	if total := s.TotalOf(s.Cause.Get()); total.Stalls == 0 && len(s.Stalls) > 0 {
-		found = append(found, say("Other causes made {}, {} in all.",
-			counted(len(s.Stalls), "stall"), lasting(s.Stalled)))
-	} else if total.Stalls < len(s.Stalls) {
-		found = append(found, say("All causes together made {}, {} in all.",
-			counted(len(s.Stalls), "stall"), lasting(s.Stalled)))
+	ofCause, subject := s.TotalOf(s.Cause).Stalls, "All causes together"
+	if ofCause == 0 {
+		subject = "Other causes"
 	}
+	found := []Sentence{onlyIf(ofCause < s.Stalls.Len,
+		say(subject+" made {}, {} in all.", counted(s.Stalls.Len, "stall"), lasting(s.Stalled)))}
 	// An event that happened once is not repeated if the headline already tells of it.
 	isNews := func(total analysis.EventTotal) bool {
 		isTitle := s.Basis.Event != analysis.None && total.First == &s.Events[s.Basis.Event]
@@ -160,44 +149,39 @@ func (s *Summary) damageFindings() []Sentence {
 }
 
 func (s *Summary) requestFindings() []Sentence {
-	var found []Sentence
+	var requests Sentence
 	switch outcome := s.Basis.Outcome; {
 	case s.Requests == 1:
-		found = append(found, say("1 slow request{}, which took {}.", failures(s.Failed), lasting(s.Slow)))
+		requests = say("1 slow request{}, which took {}.", failures(s.Failed), lasting(s.Slow))
 	case s.Requests > 1:
-		found = append(found, say("{}{} in {} of wall time, the slowest {}.", counted(s.Requests, "slow request"),
-			failures(s.Failed), lasting(s.Slow), words(s.Slowest.Length.String())))
+		requests = say("{}{} in {} of wall time, the slowest {}.", counted(s.Requests, "slow request"),
+			failures(s.Failed), lasting(s.Slow), length(s.Slowest.Length))
 	case outcome == analysis.NoStall && len(s.Events) > 0:
-		found = append(found, words("Slow requests may not have been logged: "+logSettings))
+		requests = words("Slow requests may not have been logged: " + logSettings)
 	case outcome == analysis.Calm || outcome == analysis.NoStall:
-		found = append(found, words("That means healthy only if the logs were set to show slow requests: "+logSettings))
+		requests = words("That means healthy only if the logs were set to show slow requests: " + logSettings)
 	}
-	if len(s.Stalls) == 0 && len(s.Background) > 0 {
-		found = append(found, say("etcd logged: {}.", list(s.Background, 3, describeBackground)))
-	}
-	switch lease := s.NotableLease(); {
-	case lease == nil, analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count > 0: // which says more
-	case lease.Used() < notableShare:
-	case lease.TimedOut:
-		found = append(found, say("A renewal of lease {} {} after {}.",
-			logged(lease.Name), alarm("timed out"), lasting(lease.Length)))
-	case lease.Deadline > 0:
-		found = append(found, say("Renewing lease {} took {}, {} of its {} deadline.",
-			logged(lease.Name), lasting(lease.Length), share(lease), words(lease.Deadline.String())))
-	default:
-		found = append(found, say("Renewing lease {} took {}, {} of an assumed {} deadline.",
-			logged(lease.Name), lasting(lease.Length), share(lease), words(s.RenewDeadline.String())))
-	}
-	return found
+	work := say("etcd logged: {}.", list(s.Background, 3, describeBackground))
+	return []Sentence{requests, onlyIf(s.Stalls.Len == 0 && len(s.Background) > 0, work), s.leaseFinding()}
 }
 
-func describeBackground(work analysis.Background) Sentence {
-	text := logged(work.Name)
+func (s *Summary) leaseFinding() Sentence {
+	lease, whose := s.NotableLease(), "its"
 	switch {
-	case work.Longest == 0:
-		return text.and(" {}", times(work.Count))
-	case work.Count == 1:
-		return text.and(" ({})", words(work.Longest.String()))
+	case lease.Used() < notableShare, analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count > 0: // which says more
+		return nil
+	case lease.TimedOut:
+		return say("A renewal of lease {} {} after {}.", logged(lease.Name), alarm("timed out"), lasting(lease.Worst))
+	case lease.Deadline == 0:
+		whose = "an assumed"
 	}
-	return text.and(" {} (up to {})", times(work.Count), words(work.Longest.String()))
+	return say("Renewing lease {} took {}, {} of {} {} deadline.",
+		logged(lease.Name), lasting(lease.Worst), share(lease), words(whose), length(cmp.Or(lease.Deadline, s.RenewDeadline)))
+}
+
+func describeBackground(work spans.WorkTotal) Sentence {
+	if work.Count == 1 && work.Longest > 0 {
+		return say("{} ({})", logged(work.Name), length(work.Longest))
+	}
+	return say("{} {}", logged(work.Name), times(work.Count)).andIf(work.Longest > 0, " (up to {})", length(work.Longest))
 }

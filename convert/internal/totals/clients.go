@@ -112,7 +112,7 @@ func (c *clientLoads) countedLoads() map[traffic.Row]*spans.ClientLoad {
 	for row, total := range c.counted.Rows {
 		load := &spans.ClientLoad{
 			Complete: true, Requests: total.Requests, Failed: total.Failed, Time: time.Duration(total.Time),
-			Median: time.Duration(total.Median), P99: time.Duration(total.P99),
+			Rates: &spans.Rates{Median: time.Duration(total.Median), P99: time.Duration(total.P99)},
 		}
 		if c.counted.Length > 0 {
 			load.Rate = float64(total.Requests) / time.Duration(c.counted.Length).Seconds()

@@ -16,7 +16,7 @@ const ms = time.Millisecond
 
 // Incident has a slow webhook during a slow disk, then an election and a large list.
 func Incident() analysis.Bundle {
-	f := &Fake{steps: []convert.StepTime{
+	f := &Fake{steps: []spans.StepTime{
 		{Service: "etcd", Name: "process raft request", Count: 31, Wall: 9100 * ms, Longest: 5544 * ms},
 		{Service: "kube-apiserver", Name: "Call validating webhook", Count: 4, Wall: 4000 * ms, Longest: 4000 * ms},
 	}}
@@ -54,10 +54,10 @@ func Incident() analysis.Bundle {
 	f.Event(Scheduler, spans.EventLeaderLost, 10*time.Second, 1, "lost its lease and exited; leaderless for 41s")
 	f.Event(Scheduler, spans.EventUnreachable, 30*time.Second, 2, "could not reach the apiserver")
 	f.Advice = []spans.Advice{{Text: "add the log of etcd on cp2"}}
-	f.Loads = []convert.ClientLoad{
+	f.Loads = []spans.ClientLoad{
 		{Name: "kubelet", Verb: "update", Resource: "leases", Requests: 12, Failed: 2, Time: 48 * time.Second},
 		{Name: "dashboard", Verb: "list", Resource: "pods", Requests: 600, Time: 30 * time.Second, Bytes: 41_000_000,
-			Complete: true, Rate: 10, Median: 40 * ms, P99: 700 * ms},
+			Complete: true, Rates: &spans.Rates{Rate: 10, Median: 40 * ms, P99: 700 * ms}},
 	}
 	account := LogsOf(35, "etcd", "kube-apiserver")
 	account.Companions, account.Duplicates, account.Damaged, account.Joined = 3, 1, 1, 17
@@ -139,8 +139,8 @@ const Attack = "`pwn`\x1b]0;pwn\a\u009b31m\u202e\xff</script><img src=pwn onerro
 // Hostile has text in every place that a log can reach.
 func Hostile(text string) analysis.Bundle {
 	process := &spans.Process{Service: text, Node: text}
-	step := convert.StepTime{Service: text, Name: text, Count: 1, Wall: time.Second, Longest: time.Second}
-	f := &Fake{steps: []convert.StepTime{step}}
+	step := spans.StepTime{Service: text, Name: text, Count: 1, Wall: time.Second, Longest: time.Second}
+	f := &Fake{steps: []spans.StepTime{step}}
 	evidence := f.Background(text, 0, time.Second)
 	ref := f.evidence[evidence]
 	evidence.File = text
@@ -157,7 +157,7 @@ func Hostile(text string) analysis.Bundle {
 	f.Condition(spans.Condition{Cause: spans.CauseDNS, Node: text, Reason: text, Culprit: text}, 0, time.Second)
 	f.Errors = []spans.ErrorGroup{{Process: process, Count: 3, Text: text, File: text, Line: 1}}
 	f.Cluster = convert.Cluster{Distribution: text, Processes: []convert.ClusterProcess{{Process: process}}}
-	f.Loads = []convert.ClientLoad{{Name: text, Verb: text, Resource: text, Requests: 2, Time: time.Second}}
+	f.Loads = []spans.ClientLoad{{Name: text, Verb: text, Resource: text, Requests: 2, Time: time.Second}}
 	for i := range f.infos {
 		o := &f.infos[i]
 		o.Name, o.Client, o.Object, o.Verb, o.Resource = text, text, text, text, text

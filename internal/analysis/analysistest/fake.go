@@ -2,13 +2,17 @@
 package analysistest
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
+	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
 )
 
@@ -25,37 +29,66 @@ type Fake struct {
 	infos    []convert.TraceInfo // by ref
 	order    []convert.Ref
 	build    func(convert.TraceInfo) *spans.Span
-	steps    []convert.StepTime
+	steps    []spans.StepTime
 	stalls   []convert.Stall
 	evidence map[spans.Evidence]convert.Ref
 
-	numbers map[convert.Ref]int
-	events  []spans.Event
+	events []spans.Event
 
 	// These go into the bundle as they are.
 	Advice     []spans.Advice
-	Loads      []convert.ClientLoad
+	Loads      []spans.ClientLoad
 	Conditions []spans.Condition
 	Errors     []spans.ErrorGroup
 	Cluster    convert.Cluster
 
-	Built int // calls of Trace
+	Built atomic.Int64 // calls of Trace
 }
 
 func (f *Fake) TraceInfo(ref convert.Ref) convert.TraceInfo { return f.infos[ref] }
-func (f *Fake) StepTimes() []convert.StepTime               { return f.steps }
+func (f *Fake) Named(string) []convert.Ref                  { return nil }
+func (f *Fake) StallNumber(index int) int                   { return index + 1 }
+func (f *Fake) ClockOffset(*spans.Process) time.Duration    { return 0 }
+func (f *Fake) AlignedTrace(ref convert.Ref) *spans.Trace   { return f.Trace(ref) }
 
-func (f *Fake) Named(string) []convert.Ref    { return nil }
-func (f *Fake) Clients() []convert.ClientLoad { return f.Loads }
+func (f *Fake) Findings() iter.Seq[convert.TraceInfo] {
+	return slices.Values(analysis.Each(f.stalls, func(s convert.Stall) convert.TraceInfo { return f.infos[s.Trace] }))
+}
 
-func (f *Fake) StallNumber(trace convert.Ref) int {
-	if f.numbers == nil {
-		f.numbers = map[convert.Ref]int{}
-		for i, stall := range f.stalls {
-			f.numbers[stall.Trace] = i + 1
+func (f *Fake) Slowest() (slowest convert.Ref, found bool) {
+	length := func(ref convert.Ref) time.Duration { return f.infos[ref].End.Sub(f.infos[ref].Start) }
+	for _, ref := range f.order {
+		if f.infos[ref].Request && (!found || length(ref) > length(slowest)) {
+			slowest, found = ref, true
 		}
 	}
-	return f.numbers[trace]
+	return slowest, found
+}
+
+func (f *Fake) Totals() spans.Totals {
+	totals := spans.Totals{Clients: f.Loads, Steps: f.steps}
+	var slow []interval.Interval
+	work := map[string]spans.WorkTotal{}
+	for info := range f.TraceInfos() {
+		totals.Start = cmp.Or(totals.Start, info.Start)
+		if info.End.After(totals.End) {
+			totals.End = info.End
+		}
+		if info.Failed {
+			totals.Failed++
+		}
+		if before := work[info.Name]; info.Request {
+			slow = append(slow, analysis.Between(info.Start, info.End))
+		} else {
+			longest := max(before.Longest, info.End.Sub(info.Start))
+			work[info.Name] = spans.WorkTotal{Name: info.Name, Count: before.Count + 1, Longest: longest}
+		}
+	}
+	totals.Requests, totals.Slow = len(slow), time.Duration(interval.Total(interval.Union(slow)))
+	totals.Background = slices.SortedFunc(maps.Values(work), func(a, b spans.WorkTotal) int {
+		return cmp.Compare(b.Longest, a.Longest)
+	})
+	return totals
 }
 
 func (f *Fake) TraceInfos() iter.Seq[convert.TraceInfo] {
@@ -69,7 +102,7 @@ func (f *Fake) TraceInfos() iter.Seq[convert.TraceInfo] {
 }
 
 func (f *Fake) Trace(ref convert.Ref) *spans.Trace {
-	f.Built++
+	f.Built.Add(1)
 	t := &spans.Trace{Root: f.build(f.infos[ref])}
 	for span := range t.All() {
 		span.Start, span.End = span.Start.UTC(), span.End.UTC()
@@ -122,6 +155,7 @@ func (f *Fake) Stall(process *spans.Process, s spans.Stall, start, length time.D
 	s.Condition = slices.IndexFunc(f.Conditions, func(c spans.Condition) bool {
 		return c.Cause == s.Cause && !s.Start.Before(c.Start) && !s.Start.After(c.End)
 	})
+	s.Planned = s.Condition != spans.NoCondition && f.Conditions[s.Condition].Planned
 	stall := convert.Stall{Stall: s}
 	for _, evidence := range s.Evidence {
 		if ref, ok := f.evidence[evidence]; ok {
@@ -178,9 +212,6 @@ func (f *Fake) Bundle(account convert.Account) analysis.Bundle {
 	slices.SortStableFunc(f.order, func(a, b convert.Ref) int {
 		return f.infos[a].Start.Compare(f.infos[b].Start)
 	})
-	for _, stall := range f.stalls {
-		f.order = append(f.order, stall.Trace)
-	}
 	return analysis.Bundle{
 		Traces: f, Events: f.events, Advice: f.Advice, Account: account,
 		Errors: f.Errors, Cluster: f.Cluster,
@@ -233,6 +264,20 @@ func (f *Fake) StallCount() int { return len(f.stalls) }
 
 // StallAt implements [analysis.Traces].
 func (f *Fake) StallAt(index int) convert.Stall { return f.stalls[index] }
+
+// BriefStallAt leaves out some of what a result does, so that a test notices who reads that.
+func (f *Fake) BriefStallAt(index int) convert.Stall {
+	stall := f.stalls[index]
+	stall.Reason, stall.Evidence, stall.Slow = "", nil, nil
+	return stall
+}
+
+// BriefConditionAt leaves out what a result does.
+func (f *Fake) BriefConditionAt(index int) spans.Condition {
+	c := f.Conditions[index]
+	c.Reason, c.Culprit, c.Evidence, c.Advice = "", "", nil, nil
+	return c
+}
 
 // ConditionCount implements [analysis.Traces].
 func (f *Fake) ConditionCount() int { return len(f.Conditions) }

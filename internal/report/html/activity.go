@@ -3,7 +3,6 @@ package html
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
@@ -21,7 +20,7 @@ type activity struct {
 	// SlowOf counts the slow requests in each row of the table of clients.
 	SlowOf map[clientKey]int
 	// LeaseRequests are the slow requests for each lease in each stall.
-	LeaseRequests map[leaseKey][]convert.TraceInfo
+	LeaseRequests map[leaseKey][]timedRef
 
 	byKey map[processKey]*laneProcess
 }
@@ -44,27 +43,27 @@ type leaseKey struct {
 }
 
 type timedRef struct {
-	ref    convert.Ref
-	length time.Duration
+	ref convert.Ref
+	interval.Interval
 }
 
-// newActivity makes a pass over all records. Only the longest stalls, up to maxStalls, are tied to processes.
-func newActivity(a *analysis.Analysis, maxStalls int) *activity {
+// newActivity makes a pass over all records. Only the given stalls, which are the longest, are tied to processes.
+func newActivity(traces analysis.Traces, stalls []*analysis.Stall) *activity {
 	activity := &activity{Background: map[string][]convert.Ref{}, byKey: map[processKey]*laneProcess{}}
-	activity.SlowOf, activity.LeaseRequests = map[clientKey]int{}, map[leaseKey][]convert.TraceInfo{}
+	activity.SlowOf, activity.LeaseRequests = map[clientKey]int{}, map[leaseKey][]timedRef{}
 	var requests, others []timedRef
 	background := map[string][]timedRef{}
-	for info := range analysis.Records(a.Traces) {
-		process := activity.processOf(analysis.ProcessOf(info.Process))
+	for info := range traces.TraceInfos() {
+		process := activity.processOf(info.Process)
 		activity.Records++
-		timed := timedRef{info.Ref, info.End.Sub(info.Start)}
+		timed := timedRef{info.Ref, analysis.Between(info.Start, info.End)}
 		switch {
 		case info.Request:
-			process.Slow = interval.Extend(process.Slow, analysis.NewRequest(info).Interval())
+			process.Slow = interval.Extend(process.Slow, timed.Interval)
 			requests = append(requests, timed)
 			activity.SlowOf[clientKey{info.Client, info.Verb, info.Resource}]++
-			if info.Stall != spans.NoStall && info.Stall < maxStalls {
-				activity.addStalledRequest(process, info)
+			if info.Stall != spans.NoStall && info.Stall < len(stalls) {
+				activity.addStalledRequest(process, &info, timed)
 			}
 		case info.Kind == spans.KindBackground:
 			background[info.Name] = append(background[info.Name], timed)
@@ -79,14 +78,14 @@ func newActivity(a *analysis.Analysis, maxStalls int) *activity {
 	for name, work := range background {
 		activity.Background[name] = longestFirst(work)
 	}
-	for i, stall := range a.Stalls[:min(len(a.Stalls), maxStalls)] {
+	for i, stall := range stalls {
 		activity.addStall(i, stall)
 	}
 	return activity
 }
 
 // processOf returns the entry for a span's process, and adds one if it is new.
-func (a *activity) processOf(of analysis.Process) *laneProcess {
+func (a *activity) processOf(of *spans.Process) *laneProcess {
 	key := processKey{of.Service, of.Location()}
 	process := a.byKey[key]
 	if process == nil {
@@ -97,24 +96,24 @@ func (a *activity) processOf(of analysis.Process) *laneProcess {
 	return process
 }
 
-func (a *activity) addStalledRequest(process *laneProcess, request convert.TraceInfo) {
+func (a *activity) addStalledRequest(process *laneProcess, request *convert.TraceInfo, timed timedRef) {
 	process.addStall(request.Stall)
 	if request.Resource == "leases" && request.ObjectName != "" {
 		key := leaseKey{request.Stall, request.Namespace + "/" + request.ObjectName}
-		a.LeaseRequests[key] = append(a.LeaseRequests[key], request)
+		a.LeaseRequests[key] = append(a.LeaseRequests[key], timed)
 	}
 }
 
-func (a *activity) addStall(index int, stall analysis.Stall) {
+func (a *activity) addStall(index int, stall *analysis.Stall) {
 	for _, evidence := range stall.Evidence {
 		a.processOf(evidence.Process).addStall(index)
 	}
 	service := serviceBehind(stall.Cause)
 	for _, node := range stall.Nodes {
 		process, logged := a.byKey[processKey{service, node}]
-		if len(stall.AtFault) > 0 && service != "" {
+		if stall.AtFault && service != "" {
 			// The others' logs can show a member at fault whose own log is missing.
-			process = a.processOf(analysis.Process{Service: service, Node: node})
+			process = a.processOf(&spans.Process{Service: service, Node: node})
 			process.AtFault = append(process.AtFault, index)
 		} else if !logged {
 			continue
@@ -150,7 +149,7 @@ func (p *laneProcess) addStall(index int) {
 
 func longestFirst(traces []timedRef) []convert.Ref {
 	slices.SortFunc(traces, func(a, b timedRef) int {
-		return cmp.Or(cmp.Compare(b.length, a.length), cmp.Compare(a.ref, b.ref))
+		return cmp.Or(cmp.Compare(b.Length(), a.Length()), cmp.Compare(a.ref, b.ref))
 	})
 	refs := make([]convert.Ref, len(traces))
 	for i, trace := range traces {

@@ -1,8 +1,11 @@
 package html
 
 import (
+	"time"
+
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
+	"github.com/retrospan/retrospan/spans"
 )
 
 const firstErrors = 5 // the rest is folded away
@@ -12,8 +15,8 @@ type processRow struct{ Service, Node, Version, Logs, Restarts string }
 
 func newProcessRow(process analysis.ClusterProcess) processRow {
 	r := processRow{
-		Service: plain.Text(process.Service), Node: plain.Text(process.Node.Get()),
-		Version: plain.Text(process.Version.Get()), Logs: fromTo(process.First, process.Last),
+		Service: plain.Text(process.Service), Node: plain.Text(string(process.Node)),
+		Version: plain.Text(string(process.Version)), Logs: fromTo(process.First, process.Last),
 	}
 	if process.Restarts != nil {
 		r.Restarts = plain.Number(*process.Restarts)
@@ -27,20 +30,16 @@ type errorRow struct {
 	Fatal                              bool
 }
 
-func newErrorRow(group analysis.ErrorGroup) errorRow {
-	times := "once"
-	if group.Count > 1 {
-		times = plain.Count(group.Count, "time")
-	}
+func newErrorRow(group spans.ErrorGroup) errorRow {
 	return errorRow{
-		Process: plain.Text(group.String()), Times: times,
+		Process: plain.Text(group.Process.String()), Times: plain.Times(group.Count),
 		When: fromTo(group.First, group.Last), Text: plain.Text(group.Text),
 		Source: source(group.File, group.Line), Fatal: group.Fatal,
 	}
 }
 
 // fromTo formats a period with its dates, because a log may begin days before the times on the rest of the page.
-func fromTo(first, last analysis.Time) string {
+func fromTo(first, last time.Time) string {
 	const day, clock = "2006-01-02 ", "15:04:05"
 	from, to := first.UTC().Format(day+clock), last.UTC().Format(day+clock)
 	switch {

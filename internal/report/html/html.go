@@ -13,6 +13,7 @@ import (
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/internal/report"
+	"github.com/retrospan/retrospan/spans"
 )
 
 //go:embed page.html style script
@@ -45,7 +46,7 @@ type view struct {
 	Findings           [][]phrase
 	Period             string // empty when there is no record
 	Text               string // the text summary, for viewers that block scripts
-	Advice, MoreAdvice []analysis.Advice
+	Advice, MoreAdvice []spans.Advice
 	Errors, MoreErrors []errorRow
 	Distribution       string
 	Processes          []processRow
@@ -83,8 +84,8 @@ func writeWithin(w io.Writer, s *report.Summary, most limits) error {
 
 func newView(p *page) *view {
 	s := p.summary
-	plainAdvice := func(a analysis.Advice) analysis.Advice {
-		return analysis.Advice{Text: plain.Text(a.Text), Command: plain.Text(a.Command)}
+	plainAdvice := func(a spans.Advice) spans.Advice {
+		return spans.Advice{Text: plain.Text(a.Text), Command: plain.Text(a.Command)}
 	}
 	advice := analysis.Each(s.Advice, plainAdvice)
 	v := &view{
@@ -92,7 +93,7 @@ func newView(p *page) *view {
 		Findings:     analysis.Each(s.Findings(), p.findingLinks().apply),
 		Advice:       analysis.First(advice, firstAdvice),
 		Clients:      p.clientTable(),
-		Distribution: plain.Text(s.Cluster.Distribution.Get()),
+		Distribution: plain.Text(string(s.Cluster.Distribution)),
 		Processes:    analysis.Each(s.Cluster.Processes, newProcessRow),
 		Causes:       p.causeBars(),
 		Steps:        stepBars(s.Steps),
@@ -109,15 +110,15 @@ func newView(p *page) *view {
 	if len(p.Stalls) > 0 {
 		// The longest stall may have another cause than the headline, or be planned.
 		index := s.NotableStalls(1)[0]
-		if int(index) >= len(p.Stalls) {
+		if index >= len(p.Stalls) {
 			index = 0
 		}
 		first := p.Stalls[index]
 		v.Worst = &worst{
 			Href: address{stall: first.Number}.String(), Cause: first.Cause, Colour: first.Colour, Length: first.Length,
-			Reason: plain.Text(s.Stalls[index].Reason),
+			Reason: plain.Text(p.stalls[index].Reason),
 		}
-		if len(s.Stalls[index].AtFault) > 0 {
+		if p.stalls[index].AtFault {
 			v.Worst.Nodes = strings.Join(analysis.First(first.Nodes, 3), ", ")
 		}
 	}

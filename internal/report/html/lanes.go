@@ -8,6 +8,7 @@ import (
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/internal/plain"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // A lane is one process on the timeline.
@@ -42,10 +43,10 @@ func (p *page) addLanes() {
 	band := func(i interval.Interval) [2]float64 {
 		return [2]float64{p.offset(time.Unix(0, i.Start)), p.offset(time.Unix(0, i.End))}
 	}
-	p.laneOf = map[*laneProcess]int{}
+	p.laneOf = map[processKey]int{}
 	coarse := false
 	for i, process := range shown {
-		p.laneOf[process] = i
+		p.laneOf[processKey{process.Service, process.Node}] = i
 		coarse = coarse || len(process.Slow) > maxBands
 		p.Lanes = append(p.Lanes, &lane{
 			Service: plain.Text(process.Service),
@@ -60,11 +61,9 @@ func (p *page) addLanes() {
 	}
 }
 
-func (p *page) laneIndex(process analysis.Process) int {
-	if process == (analysis.Process{}) {
-		return noLane
-	}
-	if i, ok := p.laneOf[p.activity.processOf(process)]; ok {
+// laneIndex only reads, so rows can be made on every core.
+func (p *page) laneIndex(process *spans.Process) int {
+	if i, ok := p.laneOf[processKey{process.Service, process.Location()}]; ok {
 		return i
 	}
 	return noLane

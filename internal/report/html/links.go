@@ -72,8 +72,8 @@ func (l links) apply(sentence report.Sentence) []phrase {
 
 // stallLinks links the names in a stall's facts to searches for their requests. The links are keyed by the fact's
 // label, since a client links to this stall's requests, and the same name as culprit to the whole report's.
-func stallLinks(stall analysis.Stall) map[string]links {
-	within := func(field string, counts []analysis.Count) links {
+func stallLinks(stall *analysis.Stall) map[string]links {
+	within := func(field string, counts []spans.Count) links {
 		names := links{}
 		for _, count := range counts {
 			names.add(count.Name, address{stall: stall.Number, search: term(field, count.Name)})
@@ -83,20 +83,20 @@ func stallLinks(stall analysis.Stall) map[string]links {
 	return map[string]links{
 		"Hurt":    within("resource", stall.Resources),
 		"Clients": within("client", stall.Clients),
-		"Culprit": culpritLink(stall.Culprit.Get()),
+		"Culprit": culpritLink(stall.Culprit),
 	}
 }
 
 // culpritLink searches the whole report, because what a culprit asked for may have begun before the trouble.
-func culpritLink(client string) links {
+func culpritLink(client analysis.Optional) links {
 	names := links{}
 	if client != "" {
-		names.add(client, address{search: term("client", client)})
+		names.add(string(client), address{search: term("client", string(client))})
 	}
 	return names
 }
 
-func nodeLinks(stall analysis.Stall) links {
+func nodeLinks(stall *analysis.Stall) links {
 	names := links{}
 	for _, node := range stall.Nodes {
 		names.add(node, address{stall: stall.Number, search: term("node", node)})
@@ -111,12 +111,12 @@ func (p *page) findingLinks() links {
 	for i, event := range slices.Backward(p.events) {
 		if event.Kind == spans.EventLeaderLost {
 			names.add(event.Service, address{open: eventRows[i].ID})
-			names.add(event.String(), address{open: eventRows[i].ID})
+			names.add(event.Process.String(), address{open: eventRows[i].ID})
 		}
 	}
 	notable := p.summary.NotableLease()
 	for i, stall := range p.Stalls {
-		for _, lease := range p.summary.Stalls[i].Leases {
+		for _, lease := range p.stalls[i].Leases {
 			to, held := stall.leases[plain.Text(lease.Name)]
 			if held && (isSame(lease, p.summary.WorstLease) || isSame(lease, notable)) {
 				names.add(lease.Name, to)
@@ -126,4 +126,6 @@ func (p *page) findingLinks() links {
 	return names
 }
 
-func isSame(lease analysis.Lease, other *analysis.Lease) bool { return other != nil && lease == *other }
+func isSame(lease analysis.Lease, other *analysis.Lease) bool {
+	return other != nil && lease.Lease == other.Lease
+}

@@ -2,8 +2,9 @@ package html
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // A payload is the page's data as the file holds it. Each part is JSON, gzipped, and written in base64.

@@ -7,6 +7,7 @@ import (
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/report"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // These limits keep a page small enough to attach and quick to open.
@@ -52,8 +53,9 @@ type page struct {
 	summary    *report.Summary
 	most       limits
 	activity   *activity
-	events     []analysis.Event
-	laneOf     map[*laneProcess]int
+	stalls     []*analysis.Stall
+	events     []spans.Event
+	laneOf     map[processKey]int
 	rowOf      map[convert.Ref]int
 	citedRows  map[citation]int // the row whose trace holds a piece of evidence, or noRow
 	waterfalls [][]byte         // packed
@@ -63,35 +65,39 @@ type page struct {
 func newPage(s *report.Summary, most limits) (*page, error) {
 	p := &page{summary: s, most: most, UI: s.UI, Batch: batchSize}
 	p.leaveOut(min(len(s.Errors), maxErrors), len(s.Errors), "errors, the worst, are listed")
-	p.activity = newActivity(s.Analysis, most.stalls)
+	for i := range min(s.Stalls.Len, most.stalls) {
+		p.stalls = append(p.stalls, s.Stalls.At(i))
+	}
+	p.activity = newActivity(s.Traces, p.stalls)
 	if s.Start.IsZero() {
 		return p, nil
 	}
 	p.Origin = float64(s.Start.UnixMicro()) / 1000
-	p.Length = p.offset(s.End.Time)
+	p.Length = p.offset(s.End)
 	p.All.Requests, p.All.Records = s.Requests, p.activity.Records-s.Requests
-	p.All.Events, p.All.Stalls = len(s.Events), len(s.Stalls)
+	events := withExitsFolded(s.Events)
+	p.All.Events, p.All.Stalls = len(events), s.Stalls.Len
 	p.All.EventLines, p.All.Conditions = s.Input.Events, len(s.Conditions)
 
-	stalls := analysis.First(s.Stalls, most.stalls)
-	p.leaveOut(len(stalls), len(s.Stalls), "stalls, the longest, are listed and drawn; the totals count them all")
-	renewals := make([][][]convert.Ref, len(stalls))
-	for i := range stalls {
+	p.leaveOut(len(p.stalls), s.Stalls.Len, "stalls, the longest, are listed and drawn; the totals count them all")
+	renewals := make([][][]convert.Ref, len(p.stalls))
+	for i := range p.stalls {
 		renewals[i] = p.renewalRequests(i)
 	}
-	p.events = costliest(s.Events, maxEvents)
-	p.leaveOut(len(p.events), len(s.Events), "events, those that cost most, are listed and drawn")
+	p.events = costliest(events, maxEvents)
+	p.leaveOut(len(p.events), len(events), "events, those that cost most, are listed and drawn")
 	p.addLanes()
 
-	refs := p.chooseTraces(stalls, renewals)
+	refs := p.chooseTraces(renewals)
 	p.leaveOut(len(refs), p.activity.Records,
 		"traces, the longest and those that explain a stall, can be searched and opened")
-	if err := p.addTraces(refs, stalls); err != nil {
+	if err := p.addTraces(refs); err != nil {
 		return nil, err
 	}
-	for i, stall := range stalls {
+	for i, stall := range p.stalls {
 		p.addStall(stall, renewals[i])
 	}
+	p.linkStalls()
 	p.addConditions()
 	p.addEvents()
 	p.addFolds()
@@ -121,6 +127,6 @@ func (p *page) offset(t time.Time) float64 {
 	return float64(t.UnixMicro()-p.summary.Start.UnixMicro()) / 1000
 }
 
-func percent[T analysis.Duration | float64](part, whole T) float64 {
+func percent[T time.Duration | float64](part, whole T) float64 {
 	return math.Round(1e4*float64(part)/float64(max(whole, 1))) / 100
 }

@@ -64,15 +64,17 @@ type row struct {
 	// Facts and Quotes are those of a condition.
 	Facts  []fact  `json:"facts,omitempty"`
 	Quotes []quote `json:"quotes,omitempty"`
+
+	root citation // of its trace
 }
 
-func (p *page) newRow(kind rowKind, name string, process analysis.Process, start, end time.Time) *row {
+func (p *page) newRow(kind rowKind, name string, process *spans.Process, start, end time.Time) *row {
 	r := &row{
 		Kind:    kind,
 		Name:    plain.Text(name),
 		From:    p.offset(start),
 		To:      p.offset(end),
-		Clock:   p.summary.Clock(analysis.Time{Time: start}),
+		Clock:   p.summary.Clock(start),
 		Service: plain.Text(process.Service),
 		Node:    plain.Text(process.Location()),
 		Lane:    p.laneIndex(process),
@@ -93,16 +95,16 @@ func lengthIfAny(d time.Duration) string {
 }
 
 func (p *page) traceRow(info *convert.TraceInfo, trace *spans.Trace) *row {
-	r := p.newRow(kindRecord, info.Name, analysis.ProcessOf(info.Process), info.Start, info.End)
+	r := p.newRow(kindRecord, info.Name, info.Process, info.Start, info.End)
 	if info.Request {
 		r.Kind = kindRequest
 	}
-	r.Stall = p.stallNumber(analysis.Index(info.Stall))
+	r.Stall = p.stallNumber(info.Stall)
 	if info.Kind == spans.KindBackground {
 		r.Colour, r.Shape = backgroundMark(info.Name)
 	}
 	r.Client, r.Object = plain.Text(info.Client), plain.Text(info.Object)
-	r.Resource, r.Named = plain.Text(info.Resource), plain.Text(analysis.NewRequest(*info).Named)
+	r.Resource, r.Named = plain.Text(info.Resource), plain.Text(new(analysis.NewRequest(*info)).Named())
 	r.Target, r.Verb = plain.Text(targetOf(info)), plain.Text(info.Verb)
 	r.Cause, r.Failed = string(info.Cause), info.Failed
 	for span := range trace.All() {
@@ -116,7 +118,7 @@ func (p *page) traceRow(info *convert.TraceInfo, trace *spans.Trace) *row {
 			}
 		}
 	}
-	r.Nodes, r.LogIDs = distinct(r.Nodes), distinct(r.LogIDs)
+	r.Nodes, r.LogIDs = plain.Distinct(r.Nodes), plain.Distinct(r.LogIDs)
 	return r
 }
 
@@ -128,38 +130,50 @@ func targetOf(request *convert.TraceInfo) string {
 }
 
 // stallNumber returns the number shown for a stall, or 0 for no stall and for one that the page leaves out.
-func (p *page) stallNumber(index analysis.Index) int {
-	if index == spans.NoStall || int(index) >= p.most.stalls {
+func (p *page) stallNumber(index int) int {
+	if index == spans.NoStall || index >= len(p.stalls) {
 		return 0
 	}
-	return p.summary.Stalls[index].Number
+	return p.stalls[index].Number
 }
 
-func distinct(texts []string) []string {
-	slices.Sort(texts)
-	return slices.Compact(texts)
+// withExitsFolded makes one event of a lost lease and the exit that followed it.
+func withExitsFolded(events []spans.Event) []spans.Event {
+	events = slices.Clone(events)
+	losses := analysis.LossesAmong(events)
+	var kept []*spans.Event
+	for i, event := range events {
+		isExit := event.Kind == spans.EventRestart && event.Count == 1 && !event.Planned
+		loss := losses.Near(event.Process, event.Time)
+		if !isExit || loss == nil {
+			kept = append(kept, &events[i])
+		} else if event.End.After(event.Time) {
+			loss.Detail += "; back after " + plain.Duration(event.End.Sub(event.Time))
+		}
+	}
+	return analysis.Each(kept, func(event *spans.Event) spans.Event { return *event })
 }
 
 // costliest keeps the n events of the most serious kinds, in order of time.
-func costliest(events []analysis.Event, n int) []analysis.Event {
+func costliest(events []spans.Event, n int) []spans.Event {
 	if len(events) <= n {
 		return events
 	}
-	kept := analysis.NotableEvents(events)[:n]
-	slices.SortStableFunc(kept, func(a, b analysis.Event) int { return a.Time.Compare(b.Time.Time) })
+	kept := analysis.Each(analysis.NotableEvents(events)[:n], func(event *spans.Event) spans.Event { return *event })
+	slices.SortStableFunc(kept, func(a, b spans.Event) int { return a.Time.Compare(b.Time) })
 	return kept
 }
 
 // addEvents adds a row for each event. One that was exported as a trace has that trace's id.
 func (p *page) addEvents() {
 	tracesAt := map[int64][]convert.TraceInfo{}
-	for info := range p.summary.Traces.TraceInfos() {
+	for info := range p.summary.Traces.Findings() {
 		if info.Kind == spans.KindEvent {
 			tracesAt[info.Start.UnixNano()] = append(tracesAt[info.Start.UnixNano()], info)
 		}
 	}
 	for i, event := range p.events {
-		r := p.newRow(kindEvent, string(event.Kind), event.Process, event.Time.Time, event.End.Time)
+		r := p.newRow(kindEvent, string(event.Kind), event.Process, event.Time, event.End)
 		r.ID = "event-" + strconv.Itoa(i+1)
 		for _, info := range tracesAt[event.Time.UnixNano()] {
 			if analysis.IsTraceOf(&info, &event) {
@@ -169,7 +183,7 @@ func (p *page) addEvents() {
 		r.Colour, r.Shape = eventColour(event.Kind, event.Planned), shapeFlag
 		r.Detail, r.Source, r.Excerpt = plain.Text(event.Detail), source(event.File, event.Line), lines(event.Excerpt)
 		if event.Stall != spans.NoStall {
-			r.Stall, r.Cause = p.stallNumber(event.Stall), string(p.summary.Stalls[event.Stall].Cause)
+			r.Stall, r.Cause = p.stallNumber(event.Stall), string(p.summary.Traces.BriefStallAt(event.Stall).Cause)
 		}
 		p.Rows = append(p.Rows, r)
 	}

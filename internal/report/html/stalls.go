@@ -2,12 +2,13 @@ package html
 
 import (
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/internal/report"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // factLimits ask for no evidence among the facts, because the page lists it below them.
@@ -50,10 +51,10 @@ type citation struct{ source, name string }
 const noRow = -1
 
 func citationOf(evidence analysis.Evidence) citation {
-	return citation{source(evidence.File, evidence.Line), plain.Text(evidence.Name)}
+	return citation{source(evidence.File, evidence.Line), plain.Text(evidence.What)}
 }
 
-func (p *page) addStall(of analysis.Stall, renewals [][]convert.Ref) {
+func (p *page) addStall(of *analysis.Stall, renewals [][]convert.Ref) {
 	s, number := p.summary, of.Number
 	names, leases := stallLinks(of), links{}
 	for i, lease := range of.Leases {
@@ -67,14 +68,14 @@ func (p *page) addStall(of analysis.Stall, renewals [][]convert.Ref) {
 		Number:   number,
 		Cause:    string(of.Cause),
 		Colour:   causeColour(of.Cause),
-		From:     p.offset(of.Start.Time),
-		To:       p.offset(of.End.Time),
+		From:     p.offset(of.Start),
+		To:       p.offset(of.End),
 		Clock:    s.ClockToSecond(of.Start),
-		Length:   lengthIfAny(time.Duration(of.Length)),
+		Length:   lengthIfAny(of.Length),
 		Nodes:    analysis.Each(of.Nodes, plain.Text),
 		Requests: of.Requests,
-		Detail:   nodeLinks(of).apply(s.WhenAndWhere(&of)),
-		Facts:    analysis.Each(report.Facts(&of, factLimits), linked),
+		Detail:   nodeLinks(of).apply(s.WhenAndWhere(of)),
+		Facts:    analysis.Each(report.Facts(of, factLimits), linked),
 		Evidence: analysis.Each(of.Evidence, p.cite),
 		leases:   leases,
 	}
@@ -84,12 +85,23 @@ func (p *page) addStall(of analysis.Stall, renewals [][]convert.Ref) {
 		added.Facts = append(added.Facts, fact{"Condition", []phrase{link}})
 	}
 	added.Facts = append(added.Facts, adviceFacts(of.Advice)...)
-	added.ID, added.Link = s.Locate(s.Traces.Trace(of.Trace))
 	p.Stalls = append(p.Stalls, added)
 }
 
+// linkStalls gives the stalls their trace ids, in order of time, since each trace is built from its requests.
+func (p *page) linkStalls() {
+	order := make([]int, len(p.stalls))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return p.stalls[a].Start.Compare(p.stalls[b].Start) })
+	for i, link := range p.summary.LinksTo(analysis.Each(order, func(i int) convert.Ref { return p.stalls[i].Trace })) {
+		p.Stalls[order[i]].ID, p.Stalls[order[i]].Link = link.TraceID, link.URL
+	}
+}
+
 // adviceFacts gives the advice with its commands.
-func adviceFacts(advice []analysis.Advice) []fact {
+func adviceFacts(advice []spans.Advice) []fact {
 	var facts []fact
 	for i, a := range advice {
 		label := "Also"
@@ -106,7 +118,7 @@ func adviceFacts(advice []analysis.Advice) []fact {
 
 // markRenewal labels the requests that made up a lease's slowest renewal, and returns the id of the last.
 func (p *page) markRenewal(lease analysis.Lease, refs []convert.Ref) (id string) {
-	label := lease.Length.String() + " renewal"
+	label := plain.Duration(lease.Worst) + " renewal"
 	if len(refs) > 1 {
 		label = "part of " + label
 	}
@@ -122,7 +134,7 @@ func (p *page) markRenewal(lease analysis.Lease, refs []convert.Ref) (id string)
 func (p *page) cite(evidence analysis.Evidence) cited {
 	key := citationOf(evidence)
 	if p.citedRows[key] == noRow {
-		r := p.newRow(kindEvidence, evidence.Name, evidence.Process, evidence.Start.Time, evidence.End.Time)
+		r := p.newRow(kindEvidence, evidence.What, evidence.Process, evidence.Start, evidence.End)
 		r.ID, r.Source, r.Excerpt = fmt.Sprintf("evidence-%d", len(p.Rows)), key.source, lines(evidence.Excerpt)
 		p.citedRows[key] = len(p.Rows)
 		p.Rows = append(p.Rows, r)

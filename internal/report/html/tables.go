@@ -6,6 +6,7 @@ import (
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/internal/report"
+	"github.com/retrospan/retrospan/spans"
 )
 
 const (
@@ -29,22 +30,22 @@ func (p *page) causeBars() []bar {
 			Href:    address{stall: p.stallNumber(c.Longest), search: term("stalls", string(c.Cause))}.String(),
 			Colour:  causeColour(c.Cause),
 			Percent: percent(c.Stalled, causes[0].Stalled),
-			Wall:    c.Stalled.String(),
-			Longest: p.summary.Stalls[c.Longest].Length.String(),
+			Wall:    plain.Duration(c.Stalled),
+			Longest: plain.Duration(p.summary.Stalls.At(c.Longest).Length),
 			Count:   plain.Number(c.Stalls),
 		}
 	})
 }
 
-func stepBars(steps []analysis.Step) []bar {
-	return analysis.Each(analysis.First(steps, maxSteps), func(step analysis.Step) bar {
+func stepBars(steps []spans.StepTime) []bar {
+	return analysis.Each(analysis.First(steps, maxSteps), func(step spans.StepTime) bar {
 		return bar{
 			Service: plain.Text(step.Service),
 			Name:    plain.Text(step.Name),
 			Colour:  serviceColour(step.Service),
 			Percent: percent(step.Wall, steps[0].Wall),
-			Wall:    step.Wall.String(),
-			Longest: step.Longest.String(),
+			Wall:    plain.Duration(step.Wall),
+			Longest: plain.Duration(step.Longest),
 			Count:   plain.Number(step.Count),
 		}
 	})
@@ -84,11 +85,11 @@ func (p *page) clientTable() clientTable {
 	return table
 }
 
-func newClientRow(load analysis.Client, slow int) clientRow {
+func newClientRow(load spans.ClientLoad, slow int) clientRow {
 	r := clientRow{
 		Name: plain.Text(load.Name), Verb: plain.Text(load.Verb), Resource: plain.Text(load.Resource),
 		Slow: plain.Number(slow),
-		Time: load.Time.String(),
+		Time: plain.Duration(load.Time),
 	}
 	if slow > 0 {
 		terms := []string{term("client", load.Name), term("verb", load.Verb), term("resource", load.Resource)}
@@ -101,8 +102,8 @@ func newClientRow(load analysis.Client, slow int) clientRow {
 		r.Bytes = plain.Size(load.Bytes)
 	}
 	if load.Complete {
-		r.Requests, r.Rate = plain.Number(load.Requests), report.Rate(*load.Rate)
-		r.Median, r.P99 = load.Median.String(), load.P99.String()
+		r.Requests, r.Rate = plain.Number(load.Requests), report.Rate(load.Rate)
+		r.Median, r.P99 = plain.Duration(load.Median), plain.Duration(load.P99)
 	}
 	return r
 }

@@ -1,7 +1,6 @@
 package html
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -42,7 +41,7 @@ type pageSpan struct {
 
 // chooseTraces returns as many traces as the page may hold, in order. Where not all fit, every stall
 // and every kind of etcd's own work gets its share before the slowest requests take the rest.
-func (p *page) chooseTraces(stalls []analysis.Stall, renewals [][][]convert.Ref) []convert.Ref {
+func (p *page) chooseTraces(renewals [][][]convert.Ref) []convert.Ref {
 	const ofWorstStalls, worstStalls, ofEachStall, ofEachWork = 1000, 5, 3, 1000
 	chosen := map[convert.Ref]bool{}
 	take := func(refs []convert.Ref) {
@@ -53,10 +52,10 @@ func (p *page) chooseTraces(stalls []analysis.Stall, renewals [][][]convert.Ref)
 			chosen[ref] = true
 		}
 	}
-	for _, stall := range analysis.First(stalls, worstStalls) {
+	for _, stall := range analysis.First(p.stalls, worstStalls) {
 		take(analysis.First(stall.Slow, ofWorstStalls))
 	}
-	for i, stall := range stalls {
+	for i, stall := range p.stalls {
 		take(analysis.First(stall.Slow, ofEachStall))
 		take(analysis.First(stall.Cited, ofEachStall))
 		take(slices.Concat(analysis.First(renewals[i], factLimits.Leases)...))
@@ -73,87 +72,71 @@ func (p *page) chooseTraces(stalls []analysis.Stall, renewals [][][]convert.Ref)
 }
 
 // addTraces gives each trace a row and a waterfall, and notes which rows hold the stalls' evidence.
-func (p *page) addTraces(refs []convert.Ref, stalls []analysis.Stall) error {
+func (p *page) addTraces(refs []convert.Ref) error {
 	p.rowOf, p.citedRows = map[convert.Ref]int{}, map[citation]int{}
-	for _, stall := range stalls {
+	for _, stall := range p.stalls {
 		for _, evidence := range stall.Evidence {
 			p.citedRows[citationOf(evidence)] = noRow
 		}
 	}
-	batches := func(yield func([]waterfall) bool) {
-		for batch := range slices.Chunk(refs, batchSize) {
-			if !yield(analysis.Each(batch, p.addTrace)) {
-				return
-			}
-		}
-	}
-	type packed struct {
-		bytes []byte
-		err   error
-	}
-	packBatch := func(batch []waterfall) packed {
-		bytes, err := pack(batch)
-		return packed{bytes, err}
-	}
-	for batch := range ordered.Map(batches, packBatch) {
+	for batch := range ordered.Map(slices.Chunk(refs, batchSize), p.newBatch) {
 		if batch.err != nil {
 			return batch.err
 		}
-		p.waterfalls = append(p.waterfalls, batch.bytes)
+		for _, r := range batch.rows {
+			if _, cited := p.citedRows[r.root]; cited {
+				p.citedRows[r.root] = len(p.Rows)
+			}
+			p.rowOf[refs[len(p.Rows)]] = len(p.Rows)
+			p.Rows = append(p.Rows, r)
+		}
+		p.waterfalls = append(p.waterfalls, batch.packed)
 	}
 	return nil
 }
 
-func (p *page) addTrace(ref convert.Ref) waterfall {
-	info, trace := p.summary.Traces.TraceInfo(ref), p.summary.Traces.Trace(ref)
-	r := p.traceRow(&info, trace)
-	w := p.newWaterfall(trace)
-	r.ID, w.Link = p.summary.Locate(trace)
-	root := citation{w.Spans[0].Source, w.Spans[0].Name}
-	if _, cited := p.citedRows[root]; cited {
-		p.citedRows[root] = len(p.Rows)
-	}
-	p.rowOf[ref] = len(p.Rows)
-	p.Rows = append(p.Rows, r)
-	return w
+// A batch is the rows of some traces, and their packed waterfalls.
+type batch struct {
+	rows   []*row
+	packed []byte
+	err    error
+}
+
+func (p *page) newBatch(refs []convert.Ref) (b batch) {
+	b.packed, b.err = pack(analysis.Each(refs, func(ref convert.Ref) waterfall {
+		info, trace := p.summary.Traces.TraceInfo(ref), p.summary.Traces.AlignedTrace(ref)
+		r, w := p.traceRow(&info, trace), p.newWaterfall(trace)
+		r.ID, w.Link = p.summary.Locate(trace)
+		r.root = citation{w.Spans[0].Source, w.Spans[0].Name}
+		b.rows = append(b.rows, r)
+		return w
+	}))
+	return b
 }
 
 func (p *page) newWaterfall(trace *spans.Trace) waterfall {
 	rows := analysis.SpansOf(trace)
-	var all []*spans.Span
-	for span := range trace.All() {
-		all = append(all, span)
-	}
-	var w waterfall
-	for _, r := range analysis.Bars(rows, maxSpans) {
-		span := pageSpan{
-			Name: plain.Text(r.Name), Depth: r.Depth, Length: r.Length.String(),
-			From: percent(r.From, 1), To: percent(r.To, 1), Colour: spanColour(all[r.Index]),
-			Detail:     fmt.Sprintf("%s from %s", r.Kind, p.summary.Clock(r.Start)),
-			Error:      plain.Text(r.Error),
-			Attributes: pageAttributes(all[r.Index]),
-			Source:     spanSource(all[r.Index]),
-			Excerpt:    lines(all[r.Index].Excerpt),
-		}
-		if r.NewProcess {
-			span.Process = plain.Text(r.String())
-		}
-		w.Spans = append(w.Spans, span)
-	}
-	more := len(rows) - len(w.Spans)
-	if more > 0 {
+	w := waterfall{Spans: analysis.Each(analysis.Longest(rows, maxSpans), p.newSpan)}
+	if more := len(rows) - len(w.Spans); more > 0 {
 		w.More = "and " + plain.Count(more, "shorter span")
 	}
 	return w
 }
 
-func spanSource(span *spans.Span) string {
-	file, ok := span.Attribute(spans.LogFileKey)
-	if !ok {
-		return ""
+func (p *page) newSpan(r analysis.Span) pageSpan {
+	span := pageSpan{
+		Name: plain.Text(r.Name), Depth: r.Depth, Length: plain.Duration(r.Length),
+		From: percent(r.From, 1), To: percent(r.To, 1), Colour: spanColour(r.Of),
+		Detail: string(r.Kind) + " from " + p.summary.Clock(r.Start), Error: plain.Text(r.Error),
+		Attributes: pageAttributes(r.Of), Excerpt: lines(r.Of.Excerpt),
 	}
-	line, _ := span.Attribute(spans.LogLineKey)
-	return source(file.AsString(), int(line.AsInt64()))
+	if line := analysis.CitationOf(r.Of); line.File != "" {
+		span.Source = source(line.File, line.Line)
+	}
+	if r.NewProcess {
+		span.Process = plain.Text(r.Process.String())
+	}
+	return span
 }
 
 // pageAttributes leaves out the file and line, which stand above the record's text.

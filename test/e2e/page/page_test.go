@@ -186,7 +186,9 @@ func TestPageSaysThatEventsAreFolded(t *testing.T) {
 	s := recording(t)
 	b := open(t, s)
 	b.click("#list-events")
-	b.want("#rows-bar", plain.Count(len(s.Events), "event"), plain.Count(s.Input.Events, "log line"), "folded")
+	// Each leader that lost its lease also exited, which makes one row.
+	lost := analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count
+	b.want("#rows-bar", plain.Count(len(s.Events)-lost, "event"), plain.Count(s.Input.Events, "log line"), "folded")
 	if first := b.text("#names .lane:nth-child(2)"); !strings.HasPrefix(first, "etcd") {
 		t.Errorf("the second lane is %q, want etcd's", first)
 	}
@@ -196,7 +198,7 @@ func TestPageOnAPhone(t *testing.T) {
 	s := recording(t)
 	b := open(t, s)
 	b.asPhone()
-	b.want("#worst", s.Stalls[0].Reason)
+	b.want("#worst", s.Stalls.At(0).Reason)
 	if !evaluate[bool](b, `document.querySelector("#worst").getBoundingClientRect().bottom < innerHeight`) {
 		t.Error("the worst stall's reason is below the first screen")
 	}
@@ -205,7 +207,7 @@ func TestPageOnAPhone(t *testing.T) {
 	if !evaluate[bool](b, namesFit) {
 		t.Error("a lane's name is cut")
 	}
-	b.want("#legend", string(s.Stalls[0].Cause), "webhook")
+	b.want("#legend", string(s.Stalls.At(0).Cause), "webhook")
 	const clientsFit = `[...document.querySelectorAll("#rows .client")].every((n) => n.scrollWidth <= n.clientWidth)`
 	if !evaluate[bool](b, clientsFit) {
 		t.Error("a client's name is cut")
@@ -213,7 +215,7 @@ func TestPageOnAPhone(t *testing.T) {
 	if b.count("#ticks > span") < 3 {
 		t.Errorf("the axis has only the labels %q", b.text("#ticks"))
 	}
-	slowest := s.Traces.TraceInfo(s.Stalls[0].Slow[0])
+	slowest := s.Traces.TraceInfo(s.Stalls.At(0).Slow[0])
 	b.want("#rows-0", slowest.Namespace+"/"+slowest.ObjectName, slowest.Client, slowest.Process.Location())
 	if evaluate[int](b, `document.documentElement.scrollWidth`) > 390 {
 		t.Error("the page is wider than a phone")

@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/retrospan/retrospan/convert"
-	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/analysis/analysistest"
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/spans"
@@ -56,7 +55,7 @@ func TestSearchFindsWhatTheBundleHas(t *testing.T) {
 		}
 	}
 
-	trace := s.Traces.Trace(s.Slowest.Trace)
+	trace := s.Traces.Trace(s.Slowest.Ref)
 	number, _ := trace.Root.Attribute(spans.LogIDKey)
 	audit, _ := trace.Root.Attribute(spans.AuditIDKey)
 	id := trace.ID.String()
@@ -64,9 +63,9 @@ func TestSearchFindsWhatTheBundleHas(t *testing.T) {
 		b.search(query)
 		b.want("#about", id)
 	}
-	b.search(s.Traces.Trace(s.Stalls[1].Trace).ID.String())
+	b.search(s.Traces.Trace(s.Stalls.At(1).Trace).ID.String())
 	b.want("#facts", "Stall 2")
-	b.wantFound(s.Stalls[1].Requests, s.Stalls[1].Requests)
+	b.wantFound(s.Stalls.At(1).Requests, s.Stalls.At(1).Requests)
 	for info := range s.Traces.TraceInfos() {
 		if info.Kind == spans.KindEvent {
 			id := s.Traces.Trace(info.Ref).ID.String()
@@ -81,8 +80,8 @@ func TestSearchFindsWhatTheBundleHas(t *testing.T) {
 func TestNamesLeadToTheirRequests(t *testing.T) {
 	s := recording(t)
 	b := open(t, s)
-	stall := s.Stalls[0]
-	for _, name := range []analysis.Count{stall.Clients[0], stall.Resources[0]} {
+	stall := s.Stalls.At(0)
+	for _, name := range []spans.Count{stall.Clients[0], stall.Resources[0]} {
 		b.clickText("#facts dd .name", name.Name)
 		b.wantFound(name.Requests, stall.Requests)
 	}
@@ -92,8 +91,8 @@ func TestNamesLeadToTheirRequests(t *testing.T) {
 	b.visit(b.file)
 	for _, lease := range stall.Leases[:2] {
 		b.clickText("#facts dd .name", lease.Name)
-		b.want("#rows [aria-selected=true]", lease.Length.String()+" renewal")
-		b.want("#about", lease.Length.String()+" renewal")
+		b.want("#rows [aria-selected=true]", plain.Duration(lease.Worst)+" renewal")
+		b.want("#about", plain.Duration(lease.Worst)+" renewal")
 	}
 }
 
@@ -106,7 +105,7 @@ func TestEveryRequestOfAnOrdinaryBundleIsInReach(t *testing.T) {
 	b.press(kb.End)
 	b.wantCount("#rows-19499[aria-selected=true]", 1)
 	b.want("#spans", "process raft request")
-	shortest := slices.Max(s.Stalls[len(s.Stalls)-1].Slow)
+	shortest := slices.Max(s.Stalls.At(s.Stalls.Len - 1).Slow)
 	id := s.Traces.Trace(shortest).ID.String()
 	b.search(id)
 	b.want("#about", id)
