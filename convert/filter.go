@@ -32,6 +32,9 @@ type Filter struct {
 	// Nodes keeps, in the same way, what was logged on one of these nodes, and the stalls that they
 	// caused or waited in. A name may be given without its domain.
 	Nodes []string
+	// KeepStallTraces keeps the traces of the stalls and conditions that stay under Clients, Objects and Nodes. They are
+	// whole, so they also name other requests. [Filter.Keeps] and a [Stream] cannot tell which stay, and keep all.
+	KeepStallTraces bool
 
 	// Window, if set, gives Since and Until once the first and the last time of the logs are known.
 	Window func(first, last time.Time) (since, until time.Time)
@@ -49,8 +52,13 @@ func (f *Filter) Keeps(t *spans.Trace) bool {
 		}
 		return false
 	}
-	return f.keeps(t.Root.Start, t.Root.End, hasService) &&
-		f.KeepsNode(t.Root.Process.Node) && f.keepsSubject(subjectOfSpan(t.Root))
+	if !f.keeps(t.Root.Start, t.Root.End, hasService) {
+		return false
+	}
+	if f.KeepStallTraces && (t.Root.Kind == spans.KindStall || t.Root.Kind == spans.KindCondition) {
+		return true
+	}
+	return f.KeepsNode(t.Root.Process.Node) && f.keepsSubject(subjectOfSpan(t.Root))
 }
 
 // keeps applies the filter's times and services. It takes a trace's figures and not the trace, so that one which will
@@ -116,15 +124,21 @@ func (r *Result) narrowToNodes() {
 	}
 	isLoggedThere := func(e spans.Evidence) bool { return !elsewhere(e.Process) }
 	var kept []*diagnose.PackedCondition
+	isDropped := map[*diagnose.PackedCondition]bool{}
 	for i, packed := range r.listedConditions {
 		condition := r.unpackCondition(packed)
 		isSeen := condition.Node == "" && slices.ContainsFunc(condition.Evidence, isLoggedThere)
 		if hasStall[i] || isSeen || r.filter.KeepsNode(condition.Node) {
 			newIndex[i] = len(kept)
 			kept = append(kept, packed)
+		} else {
+			isDropped[packed] = true
 		}
 	}
 	r.listedConditions = kept
+	r.tracedConditions = slices.DeleteFunc(r.tracedConditions, func(c *diagnose.PackedCondition) bool {
+		return isDropped[c]
+	})
 	for i, stall := range r.listed {
 		r.listed[i].condition = int32(newIndex[int(stall.condition)])
 	}

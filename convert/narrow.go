@@ -15,7 +15,7 @@ func (r *Result) narrowToSubjects() {
 	touched := make([]bool, len(r.listed))
 	for i := range r.listed {
 		stall := r.StallAt(i)
-		r.listed[i].filtered = true
+		r.listed[i].filtered = stall.Filtered || !r.filter.KeepStallTraces
 		touched[i] = len(stall.Slow) > 0 || r.filter.keepsStall(&stall.Stall)
 	}
 	befellClient := func(event spans.Event) bool { return r.filter.keepsEvent(&event) }
@@ -25,7 +25,9 @@ func (r *Result) narrowToSubjects() {
 		}
 	}
 	r.keepStalls(touched)
-	r.tracedConditions = nil
+	if !r.filter.KeepStallTraces {
+		r.tracedConditions = nil
+	}
 	r.Events = slices.DeleteFunc(r.Events, func(event spans.Event) bool {
 		return event.Stall == spans.NoStall && !befellClient(event)
 	})

@@ -285,6 +285,20 @@ func TestViewTakesConvertedFilesAndFilters(t *testing.T) {
 	wantMatch(t, nothing.shown, `there is no trace to show`)
 }
 
+func TestViewOfOneNodeOrClientOpensItsStall(t *testing.T) {
+	t.Parallel()
+	const logs = "../../testdata/faults/f-stacked-1.33/logs"
+	for _, filter := range []string{"--node=cp1", "--client=kube-scheduler"} {
+		s := newSession(t, "jaeger=v2", "view", logs, filter).start()
+		link := s.await(untilCtrlC)
+		wantMatch(t, s.shown, `^stall .* etcd.network on cp1 .* `+regexp.QuoteMeta(link)+`$`)
+		wantMatch(t, s.shown, `^condition .* etcd.network on cp1 `)
+		_, trace := download(t, strings.Replace(link, "/trace/", "/api/v3/traces/", 1))
+		wantMatch(t, trace, `"name":"evidence"`)
+		s.stop(os.Interrupt, 0)
+	}
+}
+
 func TestViewOpensTheBrowser(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the stand-in is for xdg-open")

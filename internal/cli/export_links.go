@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/internal/plain"
 	"github.com/retrospan/retrospan/internal/weblink"
@@ -72,6 +73,14 @@ func (l *exportLinks) stalls() []weblink.Entry {
 	isWorst := func(entry weblink.Entry) bool { return entry.ID == l.worst.ID }
 	others := slices.DeleteFunc(slices.Clone(l.shortlist.Stalls()), isWorst)
 	return slices.Insert(others, 0, weblink.NewEntry(l.worst))
+}
+
+// addTargets notes the number of spans of each trace that has a link.
+func (l *exportLinks) addTargets(spanCounts map[trace.TraceID]int) {
+	list := l.shortlist
+	for _, entry := range slices.Concat(l.stalls(), list.Conditions(), list.Events(), list.Slowest()) {
+		spanCounts[entry.ID] = entry.Spans
+	}
 }
 
 // best returns the link to open first: the first stall or condition, or else a search over the whole time.

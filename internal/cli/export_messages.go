@@ -70,6 +70,10 @@ func printOutcome(out io.Writer, connection *deliver.Connection, outcome deliver
 	}
 	_, _ = fmt.Fprintln(out, line)
 
+	if outcome.Sampled > 0 {
+		sample := plain.Count(outcome.Sampled, "trace")
+		_, _ = fmt.Fprintf(out, "verified a sample of %s in %s\n", sample, connection.Product())
+	}
 	result := outcome.Verification
 	if result == nil {
 		return

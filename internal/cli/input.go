@@ -35,7 +35,8 @@ type inputFlags struct {
 	addsUp, countRequests bool
 	// makesSpans is set by the commands whose spans go to a backend, where a wrong year would hide them.
 	makesSpans bool
-	// ownsBackend is set by view, whose links find spans of any year, and whose Jaeger keeps nothing.
+	// ownsBackend is set by view, whose links find spans of any year, and whose Jaeger keeps nothing and is the
+	// user's own.
 	ownsBackend bool
 }
 
@@ -56,6 +57,7 @@ func (f *inputFlags) options() (convert.Options, error) {
 		Redact:        f.pseudonyms(),
 		Filter: convert.Filter{
 			MinDuration: f.MinDuration, Services: f.Service, Clients: f.Client, Objects: f.Object, Nodes: f.Node,
+			KeepStallTraces: f.ownsBackend,
 		},
 	}
 	if f.Year != 0 && (f.Year < firstYear || f.Year > lastYear) {

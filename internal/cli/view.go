@@ -62,6 +62,7 @@ func (c *viewCommand) Run(ctx context.Context, con *console) error {
 		return failure(errors.New("--follow needs a Jaeger, since the page is made of the whole input"),
 			viewer.HowToInstall())
 	case live != nil:
+		live.Filter.KeepStallTraces = true
 		return withJaeger(ctx, con, launcher, 0, func(ctx context.Context, jaeger *viewer.Jaeger) error {
 			return c.follow(ctx, con, jaeger, *live)
 		})
@@ -147,18 +148,18 @@ func (c *viewCommand) showInJaeger(
 		return err
 	}
 	defer connection.Close()
-	observer.startBar(s.total())
-	outcome, err := connection.Deliver(ctx, s.traces)
-	observer.clearBar()
-	if err != nil {
-		return failure(err, "try --backend page, which needs no Jaeger")
-	}
 	links := exportLinks{
 		shortlist: &observer.shortlist,
 		viewer:    weblink.JaegerAt(jaeger.UI),
 		start:     s.window.start,
 		end:       s.window.end,
 		worst:     worst,
+	}
+	observer.startBar(s.total())
+	outcome, err := connection.DeliverLocally(ctx, s.traces, s.count, links.addTargets)
+	observer.clearBar()
+	if err != nil {
+		return failure(err, "try --backend page, which needs no Jaeger")
 	}
 	links.print(con.stdout, time.Now())
 	printOutcome(con.stdout, connection, outcome)

@@ -100,17 +100,20 @@ type Outcome struct {
 	Interrupted bool
 	// Verification is nil unless all traces were looked up.
 	Verification *otlp.Verification
+	// Sampled counts the traces that were found whole, where only a sample was looked up.
+	Sampled int
 }
 
 // Deliver sends the traces and, with --verify, reads them back. It fails unless every span was
 // accepted, or with --verify found. Verifying iterates over traces again.
 func (c *Connection) Deliver(ctx context.Context, traces iter.Seq[*spans.Trace]) (Outcome, error) {
-	return c.deliver(ctx, traces, c.exporter.Send)
+	return c.deliver(ctx, traces, c.exporter.Send, c.verifyAll)
 }
 
 func (c *Connection) deliver(
 	ctx context.Context, traces iter.Seq[*spans.Trace],
 	send func(context.Context, iter.Seq[*spans.Trace]) (otlp.Delivery, error),
+	verify func(context.Context, iter.Seq[*spans.Trace], *Outcome) error,
 ) (Outcome, error) {
 	delivery, err := send(ctx, c.observed(traces))
 	outcome := Outcome{Delivery: delivery, Interrupted: ctx.Err() != nil}
@@ -126,9 +129,14 @@ func (c *Connection) deliver(
 	case c.backend == nil:
 		return outcome, nil
 	}
-	c.observer.Verifying(c.Product(), delivery.Total.Traces)
-	outcome.Verification, err = c.verify(ctx, traces)
+	err = verify(ctx, traces, &outcome)
 	return outcome, err
+}
+
+func (c *Connection) verifyAll(ctx context.Context, traces iter.Seq[*spans.Trace], outcome *Outcome) (err error) {
+	c.observer.Verifying(c.Product(), outcome.Total.Traces)
+	outcome.Verification, err = c.verify(ctx, traces)
+	return err
 }
 
 func (c *Connection) observed(traces iter.Seq[*spans.Trace]) iter.Seq[*spans.Trace] {

@@ -13,7 +13,7 @@ import (
 // DeliverPatiently is [Connection.Deliver] for --follow. Unless --timeout was given, it waits for an unreachable or
 // busy backend for as long as ctx lasts. The outcome's total counts all the traces, sent or not.
 func (c *Connection) DeliverPatiently(ctx context.Context, traces []*spans.Trace) (Outcome, error) {
-	outcome, err := c.deliver(ctx, slices.Values(traces), c.exporter.SendPatiently)
+	outcome, err := c.deliver(ctx, slices.Values(traces), c.exporter.SendPatiently, c.verifyAll)
 	// Sending retries temporary errors by itself, so one that gets here came from verifying, which is retried.
 	for c.settings.config.Timeout == 0 && c.backend != nil && ctx.Err() == nil && isPassing(err) {
 		// The pause prevents a busy loop: a server that asks for a wait longer than the timeout fails a try at once.

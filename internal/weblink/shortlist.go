@@ -28,6 +28,7 @@ type Entry struct {
 	Name     string // of its root; for a stall, the cause
 	Start    time.Time
 	Duration time.Duration
+	Spans    int
 	// Node is where it happened, if that is known. It may name several.
 	Node    string
 	Planned bool
@@ -43,7 +44,7 @@ func NewEntry(t *spans.Trace) Entry {
 		return found
 	}
 	entry := Entry{
-		ID: t.ID, Name: root.Name, Start: root.Start, Duration: root.Duration(),
+		ID: t.ID, Name: root.Name, Start: root.Start, Duration: root.Duration(), Spans: t.Len(),
 		Node: cmp.Or(root.Process.Node,
 			value("retrospan.stall.nodes").AsString(), value("retrospan.condition.node").AsString()),
 		Planned: value(spans.PlannedKey).AsBool() || value("retrospan.condition.planned").AsBool(),

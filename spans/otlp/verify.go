@@ -92,6 +92,17 @@ func (e *Exporter) Verify(ctx context.Context, backend *Backend, traces iter.Seq
 	return result, err
 }
 
+// Holds reports whether a backend has each of some traces, with so many spans. It waits for them as [Exporter.Verify]
+// does, and sends nothing again.
+func (e *Exporter) Holds(ctx context.Context, backend *Backend, spanCounts map[trace.TraceID]int) (bool, error) {
+	var pending []expectation
+	for id, count := range spanCounts {
+		pending = append(pending, expectation{id: id, want: count})
+	}
+	pending, err := e.await(ctx, backend, pending)
+	return len(pending) == 0, err
+}
+
 // sendAgain resends traces. Rejected spans are not an error here, since the next look-up counts them as missing.
 func (e *Exporter) sendAgain(ctx context.Context, traces iter.Seq[*spans.Trace], perSecond float64) error {
 	_, err := e.send(ctx, traces, perSecond, e.retrier(e.conn.url.Host))
