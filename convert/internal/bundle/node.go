@@ -30,6 +30,8 @@ var (
 		`|(?:[a-z0-9.-]+-)?(?:control-?plane|master|worker)(?:-?\d+|-` + generated + `{4,5})?(?:\.[a-z][a-z0-9.-]+)?` +
 		`|(?:[a-z0-9.-]+-)?(?:cp|node|host|server|controller|ctl|infra|vm)-?\d+(?:\.[a-z][a-z0-9.-]+)?` +
 		`)$`)
+	// roleFolder leaves out "master", "worker" and "controlplane", which small clusters have as host names.
+	roleFolder    = regexp.MustCompile(`(?i)^control(?:[-_]plane(?:s|[-_]nodes)?|planes)$`)
 	archiveSuffix = regexp.MustCompile(`\.(?:zip|tgz|txz|tbz2?|tzst|tar(?:\.\w+)?)$`)
 	folderName    = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 )
@@ -47,7 +49,8 @@ func looksLikeNode(name string) bool {
 // file is named for its program, and the folder is inside the PATH or in a list of nodes.
 func (r route) nodeAbove(i int, namedFile bool) string {
 	i--
-	for i >= 0 && systemFolder.MatchString(r.elements[i]) {
+	for i >= 0 && (systemFolder.MatchString(r.elements[i]) || r.isRoleFolder(i)) {
+		namedFile = namedFile && !r.isRoleFolder(i) // a role's folder is more often in a cluster's than in a node's
 		i--
 	}
 	if i < 0 {
@@ -67,4 +70,9 @@ func (r route) nodeAbove(i int, namedFile bool) string {
 		return name
 	}
 	return ""
+}
+
+// isRoleFolder reports whether element i is named for a role that several nodes may have, and not for one of them.
+func (r route) isRoleFolder(i int) bool {
+	return roleFolder.MatchString(r.at(i)) && r.at(i-1) != "nodes" && r.at(i-1) != "hosts"
 }

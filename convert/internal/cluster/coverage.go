@@ -74,7 +74,7 @@ func (l *log) printed() periods {
 		printed.add(stamp)
 	}
 	for _, w := range l.writers {
-		if !w.hearsay {
+		if !w.quoted {
 			printed.merge(&w.logged)
 		}
 	}
@@ -159,7 +159,7 @@ func (m *Model) findCoverage() {
 	}
 }
 
-func (w *Writer) coversNothing() bool { return w.process == nil || w.hearsay }
+func (w *Writer) coversNothing() bool { return w.process == nil || w.quoted }
 
 // coverLog notes, for the process of each writer in a log, the time that the log covers.
 func (m *Model) coverLog(l *log, writers []*Writer) {

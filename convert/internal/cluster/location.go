@@ -23,7 +23,7 @@ type location struct {
 	log string
 }
 
-func locationOf(origin bundle.Origin, section, said envelope.Source) location {
+func locationOf(origin bundle.Origin, section, wrapper envelope.Source) location {
 	p := location{
 		node: origin.Node, namespace: origin.Namespace, pod: origin.Pod,
 		container: origin.Container, program: origin.Program, containerID: origin.ContainerID,
@@ -31,11 +31,11 @@ func locationOf(origin bundle.Origin, section, said envelope.Source) location {
 	if !slices.Contains(minikubeSections, section.Container) {
 		p.refine(section)
 	}
-	if said.Quoted {
+	if wrapper.Quoted {
 		p = location{}
 	}
-	p.refine(said)
-	if origin.NodeIsCertain && !said.Quoted {
+	p.refine(wrapper)
+	if origin.NodeIsCertain && !wrapper.Quoted {
 		p.node = origin.Node // a machine may boot under its image's host name, and get its own later
 	}
 	if p.pod == "" && (p.node == "" || p.program == "") {
@@ -45,31 +45,34 @@ func locationOf(origin bundle.Origin, section, said envelope.Source) location {
 }
 
 // refine updates the location with what a section marker or a line's prefix says of the writer.
-func (p *location) refine(said envelope.Source) {
-	if strings.Contains(said.Container, "k8s_") {
-		if named := bundle.OriginOf(said.Container); named.Pod != "" { // the kubelet's name for a Docker container
-			said.Container, said.Pod, said.Namespace, said.Program = named.Container, named.Pod, named.Namespace, ""
+func (p *location) refine(wrapper envelope.Source) {
+	if strings.Contains(wrapper.Container, "k8s_") {
+		// That is the kubelet's name for a Docker container.
+		if named := bundle.OriginOf(wrapper.Container); named.Pod != "" {
+			wrapper.Namespace, wrapper.Pod, wrapper.Container = named.Namespace, named.Pod, named.Container
+			wrapper.Program = ""
 		}
 	}
-	if said.Pod == "" && strings.ContainsAny(said.Instance, "/_") {
-		named := bundle.OriginOf(said.Instance)
-		said.Node = cmp.Or(said.Node, named.Node)
+	if wrapper.Pod == "" && strings.ContainsAny(wrapper.Instance, "/_") {
+		named := bundle.OriginOf(wrapper.Instance)
+		wrapper.Node = cmp.Or(wrapper.Node, named.Node)
 		if named.Pod != "" {
-			said.Namespace, said.Pod, said.Container, said.Instance = named.Namespace, named.Pod, named.Container, ""
+			wrapper.Namespace, wrapper.Pod, wrapper.Container = named.Namespace, named.Pod, named.Container
+			wrapper.Instance = ""
 		}
 	}
 	switch {
-	case said.Pod != "" && said.Pod != p.pod:
-		p.enterPod(said.Namespace, said.Pod, said.Container)
-	case said.Container != "" && said.Container != p.container:
-		p.container, p.program = said.Container, said.Container
+	case wrapper.Pod != "" && wrapper.Pod != p.pod:
+		p.enterPod(wrapper.Namespace, wrapper.Pod, wrapper.Container)
+	case wrapper.Container != "" && wrapper.Container != p.container:
+		p.container, p.program = wrapper.Container, wrapper.Container
 	}
-	p.namespace = cmp.Or(said.Namespace, p.namespace)
-	if p.mayRunOn(said.Node) {
-		p.node = said.Node
+	p.namespace = cmp.Or(wrapper.Namespace, p.namespace)
+	if p.mayRunOn(wrapper.Node) {
+		p.node = wrapper.Node
 	}
-	p.instance = cmp.Or(said.Instance, p.instance)
-	p.program = cmp.Or(p.programOfTag(said), componentIn(said.Instance), p.program, componentIn(p.pod))
+	p.instance = cmp.Or(wrapper.Instance, p.instance)
+	p.program = cmp.Or(p.programOfTag(wrapper), componentIn(wrapper.Instance), p.program, componentIn(p.pod))
 }
 
 func (p *location) enterPod(namespace, pod, container string) {
@@ -94,20 +97,20 @@ func (p *location) mayRunOn(host string) bool {
 }
 
 // programOfTag returns the program that a journal's tag stands for.
-func (p *location) programOfTag(said envelope.Source) string {
-	switch said.Program {
+func (p *location) programOfTag(wrapper envelope.Source) string {
+	switch wrapper.Program {
 	case "kubenswrapper": // OpenShift starts its kubelet through this
 		return kubelet
 	case "hyperkube": // one binary for every component, so the unit or the file's name tells which it ran as
-		return cmp.Or(componentIn(said.Unit), componentIn(p.program), said.Program)
+		return cmp.Or(componentIn(wrapper.Unit), componentIn(p.program), wrapper.Program)
 	case "k0s": // k0s runs each component as a process of its own, and relays its lines under the tag k0s
-		return cmp.Or(componentOfUnit(said.Instance), said.Program)
+		return cmp.Or(componentOfUnit(wrapper.Instance), wrapper.Program)
 	case "":
-		if unit, isService := strings.CutSuffix(said.Unit, ".service"); isService && p.container == "" {
+		if unit, isService := strings.CutSuffix(wrapper.Unit, ".service"); isService && p.container == "" {
 			return cmp.Or(componentOfUnit(unit), unit)
 		}
 	}
-	return cmp.Or(componentOfUnit(said.Program), said.Program)
+	return cmp.Or(componentOfUnit(wrapper.Program), wrapper.Program)
 }
 
 // componentOfUnit returns the component that a unit or a journal's tag stands for, or "".
@@ -116,16 +119,16 @@ func componentOfUnit(name string) string {
 }
 
 // unitOf returns the systemd unit that wrote a journal line, without ".service", or "".
-func unitOf(said envelope.Source, origin bundle.Origin) string {
-	if said.Pod != "" || said.Container != "" || origin.Pod != "" {
+func unitOf(wrapper envelope.Source, origin bundle.Origin) string {
+	if wrapper.Pod != "" || wrapper.Container != "" || origin.Pod != "" {
 		return "" // a container's lines have the unit of the container runtime
 	}
-	if unit, isService := strings.CutSuffix(said.Unit, ".service"); isService {
+	if unit, isService := strings.CutSuffix(wrapper.Unit, ".service"); isService {
 		return unit
 	}
 	// The journal's text gives only the tag, from which the units of well-known programs follow.
-	switch tag := said.Program; {
-	case said.Node == "":
+	switch tag := wrapper.Program; {
+	case wrapper.Node == "":
 	case record.ProgramOfUnit(tag) != tag:
 		return "snap." + tag
 	case tag == "k0s":

@@ -87,8 +87,8 @@ func (n neighbours) seeBlock(m *envelope.Message) {
 	}
 }
 
-func (n neighbours) writerOf(m *envelope.Message) *share {
-	return n.shareOf(shareKey{file: m.File, format: parse.OtherLog, marker: n.marker, said: m.Source})
+func (n neighbours) writerOf(m *envelope.Message) *chunkWriter {
+	return n.chunkWriterOf(chunkWriterKey{file: m.File, format: parse.OtherLog, marker: n.marker, wrapper: m.Source})
 }
 
 func (n neighbours) keep(m *envelope.Message, stamp logtime.Stamp) {

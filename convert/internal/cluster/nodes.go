@@ -54,7 +54,7 @@ func (n nodeNames) add(alias, name string) {
 		return
 	}
 	n.byAlias[alias] = name
-	host := hostOf(alias)
+	host := withoutDomain(alias)
 	if host == alias {
 		return
 	}
@@ -71,7 +71,7 @@ func (n nodeNames) known(spelling string, exact bool) string {
 	if name := n.byAlias[spelling]; name != "" || exact {
 		return name
 	}
-	if host := hostOf(spelling); host != spelling {
+	if host := withoutDomain(spelling); host != spelling {
 		return n.byAlias[host]
 	}
 	return n.byHost[spelling]
@@ -104,8 +104,8 @@ func (n nodeNames) atEndOf(pod string) string {
 	return ""
 }
 
-// hostOf returns a host name without its domain. It returns an IP address unchanged.
-func hostOf(name string) string {
+// withoutDomain returns a host name without its domain. It returns an IP address unchanged.
+func withoutDomain(name string) string {
 	if _, err := netip.ParseAddr(name); err == nil {
 		return name
 	}

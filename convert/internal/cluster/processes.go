@@ -232,7 +232,7 @@ func (p *process) describe() {
 // listLogs fills in [File.Logs] for each file. A rotated file with no record of its own lists the services of its log.
 func (s *Survey) listLogs() {
 	add := func(file *File, w *Writer) {
-		if w.process == nil || w.hearsay && w.format != parse.ExitLog {
+		if w.process == nil || w.quoted && w.format != parse.ExitLog {
 			return
 		}
 		name := w.process.Service

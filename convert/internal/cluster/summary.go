@@ -12,33 +12,33 @@ import (
 type Summary struct {
 	files     []*File // the rotations that it has lines of, oldest first
 	newSource func(file string) *record.Source
-	shares    []*share
-	byKey     map[shareKey]*share
+	writers   []*chunkWriter
+	byKey     map[chunkWriterKey]*chunkWriter
 	// recent is that of the last message.
-	recent *share
+	recent *chunkWriter
 	// marker is the chunk's last section marker so far, or nil if it has had none.
 	marker  *envelope.Source
 	texts   []text
 	objects *Objects
 }
 
-// A share is the lines that one writer has in a chunk. The writer's node and pod may be named by a section marker in an
-// earlier chunk, and so are not known yet.
-type share struct {
-	shareKey
+// A chunkWriter is a writer as one chunk shows it. Its node and pod may be named by a section marker in an earlier
+// chunk, and so are not known yet.
+type chunkWriter struct {
+	chunkWriterKey
 	findings
 	source          *record.Source
 	records, events int
 	// narrowed caches the last result of [Summary.ofComponent].
-	narrowed *share
+	narrowed *chunkWriter
 }
 
-type shareKey struct {
+type chunkWriterKey struct {
 	file      int // an index into Summary.files
 	format    parse.Log
 	component record.Component
 	marker    *envelope.Source
-	said      envelope.Source
+	wrapper   envelope.Source
 }
 
 // A text is what the lines of one section of a chunk show, whatever records they hold.
@@ -63,8 +63,8 @@ func (s *Summary) Source(log parse.Log, m *envelope.Message) *record.Source {
 	}
 	last := s.recent
 	if last == nil || last.file != m.File || last.format != log || last.marker != marker ||
-		!last.said.NamesSameWriter(&m.Source) {
-		s.recent = s.shareOf(shareKey{file: m.File, format: log, marker: marker, said: m.Source})
+		!last.wrapper.NamesSameWriter(&m.Source) {
+		s.recent = s.chunkWriterOf(chunkWriterKey{file: m.File, format: log, marker: marker, wrapper: m.Source})
 	}
 	return s.recent.source
 }
@@ -74,18 +74,18 @@ var noSection envelope.Source
 // SeeObjects notes what the chunk's Kubernetes objects say.
 func (s *Summary) SeeObjects(objects Objects) { s.objects = &objects }
 
-func (s *Summary) shareOf(key shareKey) *share {
-	key.said.Label = ""
+func (s *Summary) chunkWriterOf(key chunkWriterKey) *chunkWriter {
+	key.wrapper.Label = ""
 	if known := s.byKey[key]; known != nil {
 		return known
 	}
 	if s.byKey == nil {
-		s.byKey = map[shareKey]*share{}
+		s.byKey = map[chunkWriterKey]*chunkWriter{}
 	}
-	key.said = key.said.Clone()
-	added := &share{shareKey: key, source: s.newSource(s.files[key.file].Path)}
+	key.wrapper = key.wrapper.Clone()
+	added := &chunkWriter{chunkWriterKey: key, source: s.newSource(s.files[key.file].Path)}
 	s.byKey[key] = added
-	s.shares = append(s.shares, added)
+	s.writers = append(s.writers, added)
 	for key.file--; key.file >= 0; key.file-- {
 		if earlier := s.byKey[key]; earlier != nil {
 			added.source.Continue(earlier.source)
@@ -125,37 +125,37 @@ func (s *Summary) SeeRecords(records []*record.Record, subject func(event *recor
 	if len(records) == 0 {
 		return
 	}
-	bySource := make(map[record.SourceID]*share, len(s.shares))
-	for _, part := range s.shares {
-		bySource[part.source.ID] = part
+	bySource := make(map[record.SourceID]*chunkWriter, len(s.writers))
+	for _, writer := range s.writers {
+		bySource[writer.source.ID] = writer
 	}
 	all := bySource[records[0].Source]
 	for _, r := range records {
 		if all.source.ID != r.Source {
 			all = bySource[r.Source]
 		}
-		part := all
+		writer := all
 		if all.format == parse.KubernetesLog {
 			if component := componentOf(r, subject); component != record.OtherComponent {
-				part = s.ofComponent(all, component)
-				r.Source = part.source.ID
+				writer = s.ofComponent(all, component)
+				r.Source = writer.source.ID
 			}
 		}
-		part.see(r)
+		writer.see(r)
 		if r.Kind != record.Event {
-			part.records++
+			writer.records++
 		} else if !r.Event.IsWork() {
-			part.events++
+			writer.events++
 		}
 	}
 }
 
-// ofComponent returns the part of a writer's lines that only one component prints.
-func (s *Summary) ofComponent(all *share, component record.Component) *share {
+// ofComponent returns the writer of those lines of another that only one component prints.
+func (s *Summary) ofComponent(all *chunkWriter, component record.Component) *chunkWriter {
 	if all.narrowed == nil || all.narrowed.component != component {
-		key := all.shareKey
+		key := all.chunkWriterKey
 		key.component = component
-		all.narrowed = s.shareOf(key)
+		all.narrowed = s.chunkWriterOf(key)
 	}
 	return all.narrowed
 }

@@ -85,12 +85,12 @@ func (s *Survey) Add(summary *Summary) {
 	for _, later := range summary.files[1:] {
 		s.logOf(file, sectionOf(summary.marker)).addText(later, text{})
 	}
-	for _, part := range summary.shares {
-		file, section := summary.files[part.file], sectionOf(part.marker)
-		key := writerKey{file: file, format: part.format, component: part.component, hearsay: part.said.Quoted}
-		key.location = locationOf(file.Origin, section, part.said)
-		key.hearsay = key.hearsay || part.format == parse.ExitLog
-		s.addShare(s.writerOf(key, s.logOf(file, section), part.said), part)
+	for _, inChunk := range summary.writers {
+		file, section := summary.files[inChunk.file], sectionOf(inChunk.marker)
+		key := writerKey{file: file, format: inChunk.format, component: inChunk.component, quoted: inChunk.wrapper.Quoted}
+		key.location = locationOf(file.Origin, section, inChunk.wrapper)
+		key.quoted = key.quoted || inChunk.format == parse.ExitLog
+		s.addChunkWriter(s.writerOf(key, s.logOf(file, section), inChunk.wrapper), inChunk)
 	}
 	s.last.file, s.last.section = summary.files[len(summary.files)-1], sectionOf(summary.marker)
 }
@@ -116,23 +116,23 @@ func (s *Survey) logOf(file *File, section envelope.Source) *log {
 	return s.byName[key]
 }
 
-func (s *Survey) writerOf(key writerKey, in *log, said envelope.Source) *Writer {
+func (s *Survey) writerOf(key writerKey, in *log, wrapper envelope.Source) *Writer {
 	w := s.byKey[key]
 	if w == nil {
-		w = &Writer{writerKey: key, Log: key.format, log: in, tagged: said.Program != ""}
-		w.unit = unitOf(said, key.file.Origin)
-		w.inJournal = said.Node != "" && said.Program != ""
+		w = &Writer{writerKey: key, Log: key.format, log: in, tagged: wrapper.Program != ""}
+		w.unit = unitOf(wrapper, key.file.Origin)
+		w.inJournal = wrapper.Node != "" && wrapper.Program != ""
 		s.byKey[key] = w
 		s.writers, in.writers = append(s.writers, w), append(in.writers, w)
 	}
 	return w
 }
 
-func (s *Survey) addShare(w *Writer, part *share) {
-	w.file.Records += part.records
-	w.file.Events += part.events
-	w.merge(&part.findings)
-	s.addSource(w, part.source)
+func (s *Survey) addChunkWriter(w *Writer, inChunk *chunkWriter) {
+	w.file.Records += inChunk.records
+	w.file.Events += inChunk.events
+	w.merge(&inChunk.findings)
+	s.addSource(w, inChunk.source)
 }
 
 func (s *Survey) addSource(w *Writer, source *record.Source) {

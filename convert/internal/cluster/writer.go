@@ -39,8 +39,8 @@ type writerKey struct {
 	format   parse.Log
 	// component is set for the records that only this component prints. In k3s, one process prints those of all.
 	component record.Component
-	// hearsay is set for lines about the process in another's log. They do not show what time its own log covers.
-	hearsay bool
+	// quoted is set for lines about the process in another's log. They do not show what time its own log covers.
+	quoted bool
 }
 
 // findings are what is kept of a writer's records. Their size is bounded.
@@ -108,9 +108,9 @@ func (w *Writer) readSource(source *record.Source) {
 // with the highest rank is kept. It is the same for all of a file's records, so they stay with one process.
 func (w *Writer) Rank() int {
 	// A known time zone outweighs a known location, which outweighs a known program.
-	const zoned, placed, named = 16, 4, 2
-	return zoned*count(len(w.zone.trusted) > 0) + placed*count(w.at.node != "", w.at.pod != "", w.at.namespace != "") +
-		named*count(w.at.program != "") + count(!w.hearsay)
+	const zoned, located, named = 16, 4, 2
+	return zoned*count(len(w.zone.trusted) > 0) + located*count(w.at.node != "", w.at.pod != "", w.at.namespace != "") +
+		named*count(w.at.program != "") + count(!w.quoted)
 }
 
 func count(facts ...bool) (n int) {

@@ -113,7 +113,7 @@ func (s *Survey) findZones() {
 			byLocation[w.at] = new(zone)
 		}
 		w.zone = byLocation[w.at]
-		if !w.hearsay || w.format == parse.ExitLog { // a quoted line gets its timestamp after any delay
+		if !w.quoted || w.format == parse.ExitLog { // a quoted line gets its timestamp after any delay
 			w.zone.addWriter(w)
 		}
 	}
@@ -223,7 +223,7 @@ func (m *Model) ZoneShift(r *record.Record) int64 {
 		return 0
 	}
 	w := m.bySource[r.Source]
-	if r.Is(record.StampFits) && w.zone.byStamps && !w.hearsay {
+	if r.Is(record.StampFits) && w.zone.byStamps && !w.quoted {
 		return w.process.zoneMoved - stampedOffset(r)
 	}
 	return m.zoneShift(w, r.End)

@@ -17,8 +17,8 @@ func (c *collector) count(p *parsed) {
 	}
 }
 
-// placeCounts gives each counted log the year and the zone that its records have, or would have.
-func (logs *Logs) placeCounts() {
+// dateCounts gives each counted log the year and the zone that its records have, or would have.
+func (logs *Logs) dateCounts() {
 	for _, log := range logs.Counts.Logs {
 		log.ToUTC = func(stamp logtime.Stamp) int64 { return logs.Cluster.ToUTC(log.Source.ID, stamp) }
 	}

@@ -145,7 +145,7 @@ func (logs *Logs) settle(model *cluster.Model) {
 	if logs.zonesDiffer() {
 		logs.dropDistantCopies()
 	}
-	logs.placeCounts()
+	logs.dateCounts()
 	logs.sortDamage()
 	markBrokenLinks(logs.Files)
 }

@@ -111,7 +111,7 @@ const maxLineStarts = 64
 // wouldFit reports whether the first word of next would have fitted at the end of row.
 func (w *wordWrap) wouldFit(row, next string) bool {
 	word, _, _ := strings.Cut(strings.TrimPrefix(next, " "), " ")
-	// A break may have swallowed two spaces, and some programs want room for the one after the word.
+	// A break may have swallowed two spaces, and some programs keep a column for the one after the word.
 	const spaces = 3
 	return lineWidth(strings.TrimRight(row, " "))+lineWidth(word)+spaces <= w.width
 }

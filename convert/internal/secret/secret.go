@@ -73,7 +73,7 @@ type ruleSet uint64
 // cueStart is how many bytes of each cue are looked up. No cue is shorter.
 const cueStart = 3
 
-// rulesByByte has, for each of the first places in a cue, the rules whose cue has a given byte there in either case.
+// rulesByByte has, for each of the first indexes in a cue, the rules whose cue has a given byte there in either case.
 var rulesByByte = func() (table [cueStart][256]ruleSet) {
 	for i, r := range rules {
 		rule := ruleSet(1) << i
@@ -81,15 +81,15 @@ var rulesByByte = func() (table [cueStart][256]ruleSet) {
 			panic("too many rules for a ruleSet")
 		}
 		for _, cue := range [...]string{strings.ToLower(r.cue), strings.ToUpper(r.cue)} {
-			for place := range table {
-				table[place][cue[place]] |= rule
+			for index := range table {
+				table[index][cue[index]] |= rule
 			}
 		}
 	}
 	return table
 }()
 
-// nextCue returns the first place at or after from where a cue may start, and the rules whose cue that may be.
+// nextCue returns the first index at or after from where a cue may start, and the rules whose cue that may be.
 // There are none at the end of the text.
 func nextCue(text string, from int) (at int, candidates ruleSet) {
 	table := &rulesByByte

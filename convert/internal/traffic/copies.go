@@ -12,40 +12,40 @@ import (
 // slack is how far two logs may disagree on when a request ended.
 const slack = record.Second
 
-// A placed is a table whose time zone and year are known.
-type placed struct {
+// A utcTable is a table whose time zone and year are known.
+type utcTable struct {
 	*Table
 	log *Log
 	// toUTC is what to add to the table's times.
 	toUTC int64
 	// sameAs links the tables that share requests into a union-find tree. It is nil for the root.
-	sameAs *placed
+	sameAs *utcTable
 }
 
-func (p *placed) leader() *placed {
-	for p.sameAs != nil {
-		p.sameAs = cmp.Or(p.sameAs.sameAs, p.sameAs) // shortens the way for the next call
-		p = p.sameAs
+func (t *utcTable) leader() *utcTable {
+	for t.sameAs != nil {
+		t.sameAs = cmp.Or(t.sameAs.sameAs, t.sameAs) // shortens the way for the next call
+		t = t.sameAs
 	}
-	return p
+	return t
 }
 
-// A placedSample is a sample of a table, with its time in UTC.
-type placedSample struct {
+// A utcSample is a sample of a table, with its time in UTC.
+type utcSample struct {
 	id    uint64
 	end   int64
-	table *placed
+	table *utcTable
 	// ofNode is set when id stands for the table's apiserver, and not for a request.
 	ofNode bool
 }
 
 // sameRequests groups the tables that have requests in common. Each group has its fullest table first.
-func sameRequests(tables []*placed) [][]*placed {
-	var all []placedSample
+func sameRequests(tables []*utcTable) [][]*utcTable {
+	var all []utcSample
 	for _, table := range tables {
 		all = table.appendSamples(all)
 	}
-	slices.SortStableFunc(all, func(a, b placedSample) int {
+	slices.SortStableFunc(all, func(a, b utcSample) int {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.end, b.end))
 	})
 	for i := 1; i < len(all); i++ {
@@ -55,9 +55,9 @@ func sameRequests(tables []*placed) [][]*placed {
 		}
 	}
 
-	var groups [][]*placed
-	groupOf := map[*placed]int{}
-	slices.SortStableFunc(tables, func(a, b *placed) int { return cmp.Compare(b.requests, a.requests) })
+	var groups [][]*utcTable
+	groupOf := map[*utcTable]int{}
+	slices.SortStableFunc(tables, func(a, b *utcTable) int { return cmp.Compare(b.requests, a.requests) })
 	for _, table := range tables {
 		group, known := groupOf[table.leader()]
 		if !known {
@@ -70,24 +70,24 @@ func sameRequests(tables []*placed) [][]*placed {
 	return groups
 }
 
-func (p *placed) appendSamples(all []placedSample) []placedSample {
-	see := func(s sample) { all = append(all, placedSample{id: s.id, end: s.end + p.toUTC, table: p}) }
-	see(p.first)
-	see(p.last)
-	for _, row := range p.rows {
-		see(p.cells[row].least)
+func (t *utcTable) appendSamples(all []utcSample) []utcSample {
+	see := func(s sample) { all = append(all, utcSample{id: s.id, end: s.end + t.toUTC, table: t}) }
+	see(t.first)
+	see(t.last)
+	for _, row := range t.rows {
+		see(t.cells[row].least)
 	}
 	// Before Kubernetes 1.22 the request log has no audit ids, and only its node ties it to the audit log.
-	process := p.Source.Process
+	process := t.Source.Process
 	if process.Node != "" {
-		all = append(all, placedSample{hash(process.Service + "/" + process.Node), p.bounds.Start + p.toUTC, p, true})
+		all = append(all, utcSample{hash(process.Service + "/" + process.Node), t.bounds.Start + t.toUTC, t, true})
 	}
 	return all
 }
 
 // isSame reports whether two samples from different logs show the same requests. Their times may differ by a whole time
 // zone, in case one was assumed wrongly.
-func (s placedSample) isSame(later placedSample) bool {
+func (s utcSample) isSame(later utcSample) bool {
 	if s.id != later.id || s.table.log == later.table.log {
 		return false
 	}
@@ -99,12 +99,12 @@ func (s placedSample) isSame(later placedSample) bool {
 }
 
 // repeats reports whether two tables of one group cover much the same time, and so are copies and not rotations.
-func (p *placed) repeats(other *placed) bool {
-	a, b := p.timeInPeriod(), other.timeInPeriod()
+func (t *utcTable) repeats(other *utcTable) bool {
+	a, b := t.timeInPeriod(), other.timeInPeriod()
 	shared := min(a.End, b.End) - max(a.Start, b.Start)
 	return 2*shared > min(a.Length(), b.Length())
 }
 
-func (p *placed) timeInPeriod() interval.Interval {
-	return interval.Interval{Start: p.first.end%period - slack, End: p.last.end%period + slack}
+func (t *utcTable) timeInPeriod() interval.Interval {
+	return interval.Interval{Start: t.first.end%period - slack, End: t.last.end%period + slack}
 }

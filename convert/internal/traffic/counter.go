@@ -56,12 +56,17 @@ func NewCounter(window interval.Interval) *Counter {
 	return &Counter{window: window, byKey: map[counterKey]*Table{}}
 }
 
+// Wants reports whether a request that ended then may lie in the counter's window. Only an instant rules that out.
+func (c *Counter) Wants(end logtime.Stamp) bool {
+	return end.Quality != logtime.Instant || end.Nanos >= c.window.Start && end.Nanos < c.window.End
+}
+
 // Add counts a request. It allocates only for a new table, row or range of lengths.
 func (c *Counter) Add(source *record.Source, r *Request) {
-	end := r.End.Nanos
-	if r.End.Quality == logtime.Instant && (end < c.window.Start || end >= c.window.End) {
+	if !c.Wants(r.End) {
 		return
 	}
+	end := r.End.Nanos
 	table := c.table
 	if table == nil || table.Source != source || table.clock != r.End.Quality ||
 		end < table.bounds.Start || end >= table.bounds.End {

@@ -68,13 +68,13 @@ func (h *histogram) merge(other *histogram, copies int) {
 	}
 }
 
-// quantile returns the duration that the given share of all durations does not exceed, or 0 if there are none.
-func (h *histogram) quantile(share float64) int64 {
+// quantile returns the duration that the given fraction of all durations does not exceed, or 0 if there are none.
+func (h *histogram) quantile(fraction float64) int64 {
 	total := 0
 	for _, count := range h.counts {
 		total += int(count)
 	}
-	rank := int(math.Ceil(share * float64(total)))
+	rank := int(math.Ceil(fraction * float64(total)))
 	for i, count := range h.counts {
 		rank -= int(count)
 		if rank <= 0 {

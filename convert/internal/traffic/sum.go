@@ -28,10 +28,10 @@ type Totals struct {
 // with no fast request, which were probably filtered and would skew the totals.
 func (c *Counts) Sum(window interval.Interval, keep func(*record.Process) bool) *Totals {
 	totals := &Totals{Rows: map[Row]Total{}, byNode: map[string][]interval.Interval{}}
-	var tables []*placed
+	var tables []*utcTable
 	for _, log := range c.Logs {
 		if log.fast > 0 && keep(log.Source.Process) {
-			tables = log.appendPlaced(tables, window)
+			tables = log.appendInUTC(tables, window)
 		}
 	}
 	sums := map[Row]*cell{}
@@ -46,11 +46,11 @@ func (c *Counts) Sum(window interval.Interval, keep func(*record.Process) bool) 
 	return totals
 }
 
-func (log *Log) appendPlaced(tables []*placed, window interval.Interval) []*placed {
+func (log *Log) appendInUTC(tables []*utcTable, window interval.Interval) []*utcTable {
 	for _, table := range log.tables {
 		end := log.ToUTC(logtime.Stamp{Nanos: table.first.end, Quality: table.clock})
 		if end >= window.Start && end < window.End {
-			tables = append(tables, &placed{Table: table, log: log, toUTC: end - table.first.end})
+			tables = append(tables, &utcTable{Table: table, log: log, toUTC: end - table.first.end})
 		}
 	}
 	return tables
@@ -58,8 +58,8 @@ func (log *Log) appendPlaced(tables []*placed, window interval.Interval) []*plac
 
 // addGroup adds up a group of tables that share requests. It takes each row from the fullest table that has it, since
 // an audit policy may leave rows out.
-func addGroup(sums map[Row]*cell, group []*placed, rename func(Row) Row) {
-	takenFrom := map[Row][]*placed{}
+func addGroup(sums map[Row]*cell, group []*utcTable, rename func(Row) Row) {
+	takenFrom := map[Row][]*utcTable{}
 	for _, table := range group {
 		copies := table.copies()
 		for _, row := range table.rows {
@@ -78,7 +78,7 @@ func addGroup(sums map[Row]*cell, group []*placed, rename func(Row) Row) {
 }
 
 // measure finds the time that the logs cover: each from its first request to its last.
-func (t *Totals) measure(tables []*placed) {
+func (t *Totals) measure(tables []*utcTable) {
 	ofLog := map[*Log]interval.Interval{}
 	for _, table := range tables {
 		own := interval.Interval{Start: table.first.end + table.toUTC, End: table.last.end + table.toUTC}

@@ -46,7 +46,7 @@ func (p *Parser) trace(e *entry) bool {
 	}
 	// Nothing shows which of two spliced records the name and the times are of.
 	if timed && !spliced {
-		damage.Kept = p.placeTrace(e, start, duration)
+		damage.Kept = p.newTrace(e, start, duration)
 	}
 	if damage.Kept != nil {
 		damage.Kept.Number = number
@@ -79,8 +79,8 @@ func (p *Parser) trace(e *entry) bool {
 	return true
 }
 
-// placeTrace starts the record of a trace, or returns nil if nothing places it in time.
-func (p *Parser) placeTrace(e *entry, start logtime.Stamp, duration int64) *record.Record {
+// newTrace starts the record of a trace, or returns nil if nothing gives its time.
+func (p *Parser) newTrace(e *entry, start logtime.Stamp, duration int64) *record.Record {
 	if start.Quality != logtime.None {
 		return p.newRecord(e, record.Trace, start, start.Nanos, start.Nanos+duration)
 	}

@@ -32,11 +32,11 @@ func (a *assembler) finish(d *draft) {
 	first := d.first()
 	found := d.check()
 	block := record.Record{Kind: record.Block, Source: first.source.ID, Line: first.line, Number: first.number}
-	lack, placed := d.place(&block)
+	lack, timed := d.setTimes(&block)
 
 	var kept *record.Record
 	limit := ""
-	if placed {
+	if timed {
 		kept = a.batch.NewRecord()
 		*kept = block
 		limit = a.layOut(d, kept)

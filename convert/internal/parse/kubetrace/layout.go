@@ -185,15 +185,15 @@ func restoreOrder(lines []*Line, start int64) {
 			open[line.indent+1] = append(open[line.indent+1], line)
 		}
 	}
-	var place func(parent *Line)
+	var appendBelow func(parent *Line)
 	sorted := lines[:0]
-	place = func(parent *Line) {
+	appendBelow = func(parent *Line) {
 		for _, line := range children[parent] {
 			sorted = append(sorted, line)
-			place(line)
+			appendBelow(line)
 		}
 	}
-	place(nil)
+	appendBelow(nil)
 }
 
 // endNested estimates where each nested block ends, and keeps every item inside its parent.

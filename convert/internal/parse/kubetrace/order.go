@@ -31,9 +31,9 @@ func newestFirst(lines []Line) bool {
 
 // stampVotes votes on the order of the log by the timestamps of adjacent lines with one trace number. That works even
 // where blocks share a number, or one is cut.
-func stampVotes(run []Line) (votes int) {
-	for i := 1; i < len(run); i++ {
-		before, line := &run[i-1], &run[i]
+func stampVotes(adjacent []Line) (votes int) {
+	for i := 1; i < len(adjacent); i++ {
+		before, line := &adjacent[i-1], &adjacent[i]
 		stamped := before.stamp.Quality == logtime.Instant && line.stamp.Quality == logtime.Instant
 		// A header's stamp does not count, as each row may hold a whole block.
 		if stamped && (line.kind.isItem() || line.kind == endLine) {
@@ -44,11 +44,11 @@ func stampVotes(run []Line) (votes int) {
 }
 
 // headerVote votes by whether a header stands before or after the adjacent lines with its number.
-func headerVote(run []Line) int {
-	headerFirst := run[0].kind == headerLine
-	headerLast := run[len(run)-1].kind == headerLine
+func headerVote(adjacent []Line) int {
+	headerFirst := adjacent[0].kind == headerLine
+	headerLast := adjacent[len(adjacent)-1].kind == headerLine
 	switch {
-	case run[0].number == record.NoNumber || headerFirst == headerLast:
+	case adjacent[0].number == record.NoNumber || headerFirst == headerLast:
 		return 0
 	case headerLast:
 		return 1

@@ -17,7 +17,7 @@ const message = `"HTTP" `
 const (
 	// maxPairs is more key=value pairs than any version of Kubernetes logs in one line.
 	maxPairs = 32
-	// maxPairsLength leaves room for a long label selector.
+	// maxPairsLength allows for a long label selector.
 	maxPairsLength = 64 << 10
 )
 

@@ -32,14 +32,19 @@ func (p *Parser) Skim(text string) (n, lines int) {
 	var source *record.Source
 	var line fastLine
 	var q parse.Request
-	counts := p.out.Counter != nil
+	counter := p.out.Counter
 	for {
 		end := strings.IndexByte(text[n:min(len(text), n+maxLine)], '\n')
 		if end < 0 || !line.read(text[n:n+end]) {
 			return n, lines
 		}
-		// The first line must show that an apiserver wrote it, whether or not requests are counted.
-		if (counts || source == nil) && !p.fill(&q, &line) {
+		counts := false
+		if counter != nil || source == nil {
+			q.End = p.endOf(&line)
+			counts = counter != nil && counter.Wants(q.End)
+		}
+		// The first line must show that an apiserver wrote it, whether or not it is counted.
+		if (counts || source == nil) && !line.fill(&q) {
 			return n, lines
 		}
 		if source == nil {
@@ -96,8 +101,9 @@ func (l *fastLine) read(text string) bool {
 	return (isUnderHalfASecond(l.latency) || l.verb == "WATCH") && !holdsOtherRecord(l.rest)
 }
 
-// fill reads the rest of the line, and reports whether it has the fields of Kubernetes 1.22 and later.
-func (p *Parser) fill(q *parse.Request, l *fastLine) bool {
+// fill reads the rest of the line into a request that has its end. It reports whether the line has the fields of
+// Kubernetes 1.22 and later.
+func (l *fastLine) fill(q *parse.Request) bool {
 	text := l.rest
 	if len(text) < len(agentKey) || text[:len(agentKey)] != agentKey {
 		return false
@@ -112,7 +118,7 @@ func (p *Parser) fill(q *parse.Request, l *fastLine) bool {
 	q.AuditID, _ = upToQuote(text[len(idKey):])
 	q.SetURI(l.uri)
 	length, timed := lengthOf(l.latency)
-	q.Verb, q.Status, q.Length, q.End = verbOf(l.verb, q), l.status, length, p.endOf(l)
+	q.Verb, q.Status, q.Length = verbOf(l.verb, q), l.status, length
 	return q.UserAgent != "" && q.AuditID != "" && timed && q.End.Quality != logtime.None
 }
 

@@ -13,15 +13,15 @@ const (
 	dayNanos    = int64(24 * time.Hour)
 )
 
-// place works out when a block started and ended, and reports whether it could. For a block that was cut, lack says
+// setTimes works out when a block started and ended, and reports whether it could. For a block that was cut, lack says
 // what is missing, in words for the user.
-func (d *draft) place(r *record.Record) (lack string, placed bool) {
+func (d *draft) setTimes(r *record.Record) (lack string, timed bool) {
 	head := d.head
 	if head == nil {
-		return "has no header", d.placeByStamp(r)
+		return "has no header", d.timeByStamp(r)
 	}
 	if head.at == unknown {
-		return "has a header that is cut before its start time", d.placeByStamp(r)
+		return "has a header that is cut before its start time", d.timeByStamp(r)
 	}
 	total := head.length
 	if d.end != nil && (total == unknown || !head.relative) {
@@ -82,9 +82,9 @@ func (d *draft) restoreSeconds(r *record.Record, logged int64) {
 	}
 }
 
-// placeByStamp times a block that has lost its start by the wrapper's timestamp on its END line, which was written as
+// timeByStamp times a block that has lost its start by the wrapper's timestamp on its END line, which was written as
 // the block ended. It reports whether it could.
-func (d *draft) placeByStamp(r *record.Record) bool {
+func (d *draft) timeByStamp(r *record.Record) bool {
 	if d.end == nil || !d.end.hasExactStamp() {
 		return false
 	}
@@ -102,7 +102,7 @@ func (d *draft) placeByStamp(r *record.Record) bool {
 	return r.Start > 0
 }
 
-// offsetOfItems returns how far the items' local clocks are ahead of a record that was placed by
+// offsetOfItems returns how far the items' local clocks are ahead of a record that was timed by
 // its stamp. inTime is false if no zone explains them, because the stamp was put on late.
 func (d *draft) offsetOfItems(r *record.Record) (offset time.Duration, inTime bool) {
 	for _, item := range d.items {
