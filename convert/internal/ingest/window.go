@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/reuse"
 )
 
 // A Window is the records of a stretch in a table of their own: each once, in UTC, and in order of start.
@@ -25,6 +26,17 @@ type Window struct {
 	coreStart, coreEnd record.ID
 	// indexes has the index in the stretch of each record, by its id.
 	indexes []record.ID
+	// entries are those of the stretch, until the window is numbered. all is the memory of Records.
+	entries []Entry
+	all     []*record.Record
+}
+
+var idleWindows reuse.Pool[Window]
+
+// Release lets a later window use this one's memory. Its records and texts are then no longer valid.
+func (w *Window) Release() {
+	w.logs = nil
+	idleWindows.Put(w)
 }
 
 // maxWindowText keeps a window's text within the 32-bit offsets of [record.Text], with room for one more record.
@@ -46,15 +58,19 @@ func (logs *Logs) NewWindow(stretch Stretch) *Window {
 
 // gather copies a stretch into a table, whose Records then hold its events too.
 func (logs *Logs) gather(stretch Stretch) *Window {
-	w := &Window{
-		Table:     logs.NewSibling(expectedSize(stretch.Entries)),
-		Positions: make([]Position, len(stretch.Entries)),
+	w, count := idleWindows.Take(), len(stretch.Entries)
+	records := slices.Grow(w.all[:0], count)
+	*w = Window{
+		Table:     logs.Replace(w.Table, expectedSize(stretch.Entries)),
+		Core:      w.Core[:0],
+		Positions: w.Positions[:0],
 		logs:      logs,
-		copies:    make([]record.Record, len(stretch.Entries)),
+		copies:    slices.Grow(w.copies[:0], count)[:count],
 		coreStart: record.ID(stretch.CoreStart),
 		coreEnd:   record.ID(stretch.CoreEnd),
+		indexes:   w.indexes[:0],
+		entries:   stretch.Entries,
 	}
-	w.Records = make([]*record.Record, 0, len(stretch.Entries))
 	copier := w.NewCopier()
 	for i := range stretch.Entries {
 		if w.Size().TextBytes > maxWindowText {
@@ -67,9 +83,9 @@ func (logs *Logs) gather(stretch Stretch) *Window {
 		if entry.Shift != 0 {
 			w.Shift(r, entry.Shift)
 		}
-		w.Positions[i] = entry.Position
-		w.Records = append(w.Records, r)
+		records = append(records, r)
 	}
+	w.all, w.Records = records, records
 	record.Sort(w.Records)
 	return w
 }
@@ -112,15 +128,12 @@ func (w *Window) number() {
 	for _, event := range w.Events {
 		kept[event.ID] = true
 	}
-	positions := make([]Position, len(w.Records))
-	w.indexes = make([]record.ID, len(w.Records))
 	for id, r := range w.Records {
 		kept[r.ID] = true
-		positions[id], w.indexes[id] = w.Positions[r.ID], r.ID
+		w.Positions, w.indexes = append(w.Positions, w.entries[r.ID].Position), append(w.indexes, r.ID)
 		r.ID = record.ID(id)
 	}
-	w.Positions, w.Events = positions, w.Events[:0]
-	w.Core = make([]*record.Record, 0, w.coreEnd-w.coreStart)
+	w.entries, w.Events = nil, w.Events[:0]
 	for index := w.coreStart; index < w.coreEnd; index++ {
 		switch r := &w.copies[index]; {
 		case !kept[index]:

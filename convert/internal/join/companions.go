@@ -17,7 +17,8 @@ const (
 
 // assembleCalls makes one tree of the records that a member wrote for one call.
 func (f *Forest) assembleCalls() {
-	p := pairer{Forest: f}
+	p := &f.scratch.pairer
+	p.Forest, p.pairings, p.ranks = f, p.pairings[:0], p.ranks[:0]
 	for _, records := range f.ByProcess(f.Records, func(r *record.Record) bool { return r.Kind.IsCall() }) {
 		p.assemble(records)
 	}

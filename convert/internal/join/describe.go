@@ -8,6 +8,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/reuse"
 )
 
 // A description says who made a request, for what, and whether it failed. It is worked out once for each window, and
@@ -26,7 +27,8 @@ type descriptions struct {
 }
 
 func (f *Forest) describeAll() *descriptions {
-	d := &descriptions{index: make([]int32, len(f.Records))}
+	d := &f.scratch.described
+	d.index = reuse.Zeroed(d.index, len(f.Records))
 	isOwn := func(r *record.Record) bool { return !r.Kind.IsCall() || f.IsTopCall(r) }
 	count := 0
 	for _, r := range f.Records {
@@ -34,7 +36,7 @@ func (f *Forest) describeAll() *descriptions {
 			count++
 		}
 	}
-	d.all = make([]description, count)
+	d.all = reuse.Zeroed(d.all, count)
 	next, titles := int32(0), new(strings.Builder)
 	for _, r := range f.Records {
 		if !isOwn(r) {

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/reuse"
 )
 
 // A Forest is a table's records, and how they were found to belong together.
@@ -24,6 +25,17 @@ type Forest struct {
 	plan *Plan
 	// outcomes says, by record id, whether each request that waited for etcd was joined to a call, or why not.
 	outcomes []Reason
+	scratch  scratch
+}
+
+// scratch is the working memory that a forest hands on to the next.
+type scratch struct {
+	pairer    pairer
+	requests  []request
+	calls     []call
+	keys      map[string]*keyCalls
+	slots     []slot
+	described descriptions
 }
 
 // A node links a record to its parent, its children and its siblings.
@@ -66,14 +78,26 @@ type Candidate struct {
 	Under int16
 }
 
+var idleForests reuse.Pool[Forest]
+
 func newForest(ctx context.Context, plan *Plan, table *record.Table) *Forest {
-	return &Forest{
+	f := idleForests.Take()
+	*f = Forest{
 		Table:      table,
-		nodes:      make([]node, len(table.Records)),
+		Roots:      f.Roots[:0],
+		nodes:      reuse.Zeroed(f.nodes, len(table.Records)),
 		candidates: map[*record.Record][]Candidate{},
 		ctx:        ctx,
 		plan:       plan,
+		scratch:    f.scratch,
 	}
+	return f
+}
+
+// Release lets a later forest use this one's memory. It must not be used afterwards.
+func (f *Forest) Release() {
+	f.Table, f.ctx, f.plan = nil, nil, nil
+	idleForests.Put(f)
 }
 
 // RootIndex returns a root's index in Roots.

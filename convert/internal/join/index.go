@@ -86,17 +86,22 @@ type callIndex struct {
 	keys map[string]*keyCalls
 	// resources are the first path elements of the requests' keys, such as "pods".
 	resources map[string]bool
-	scratch   []byte
+	key       []byte // the one that is being put together
 }
 
 func newCallIndex(f *Forest) *callIndex {
-	x := &callIndex{Forest: f, keys: map[string]*keyCalls{}, resources: map[string]bool{}}
+	if f.scratch.keys == nil {
+		f.scratch.keys = map[string]*keyCalls{}
+	}
+	clear(f.scratch.keys)
+	x := &callIndex{Forest: f, keys: f.scratch.keys, resources: map[string]bool{}}
 	byMember := f.ByProcess(f.Records, x.isJoinable)
 	if len(byMember) == 0 && len(f.plan.withCalls) == 0 {
 		return x
 	}
 	roots := f.selected(func(r *record.Record) bool { return r.Kind.IsKubernetes() && f.IsRoot(r) })
-	x.requests = make([]request, 0, len(roots))
+	x.requests = slices.Grow(f.scratch.requests[:0], len(roots))
+	f.scratch.requests = x.requests
 	for _, root := range roots {
 		if f.stopped() {
 			return x
@@ -107,7 +112,8 @@ func newCallIndex(f *Forest) *callIndex {
 	for _, records := range byMember {
 		total += len(records)
 	}
-	x.calls = make([]call, 0, total) // never grows, so pointers into it hold
+	x.calls = slices.Grow(f.scratch.calls[:0], total) // never grows again, so pointers into it hold
+	f.scratch.calls = x.calls
 	latestEnd := int64(0)
 	for i, records := range byMember {
 		m := &member{process: f.Process(records[0]), index: i, first: records[0].Start}
@@ -196,8 +202,8 @@ const maxPrefixDepth = 5
 func (x *callIndex) lookUp(key, suffix string) (_ *keyCalls, prefixLen int16) {
 	for depth, at := 0, 0; depth <= maxPrefixDepth && at < len(key); depth++ {
 		rest := key[at:]
-		x.scratch = append(append(x.scratch[:0], rest...), suffix...)
-		calls := x.keys[string(x.scratch)]
+		x.key = append(append(x.key[:0], rest...), suffix...)
+		calls := x.keys[string(x.key)]
 		if calls != nil {
 			return calls, int16(at)
 		}
@@ -220,16 +226,16 @@ func (x *callIndex) startsKey(rest string) bool {
 
 // addKey returns the entry for the key made of these elements, of which empty ones are left out.
 func (x *callIndex) addKey(elements ...string) *keyCalls {
-	x.scratch = x.scratch[:0]
+	x.key = x.key[:0]
 	for _, element := range elements {
 		element = strings.Trim(element, "/")
 		if element != "" {
-			x.scratch = append(append(x.scratch, '/'), element...)
+			x.key = append(append(x.key, '/'), element...)
 		}
 	}
-	calls := x.keys[string(x.scratch)]
+	calls := x.keys[string(x.key)]
 	if calls == nil {
-		calls = &keyCalls{name: string(x.scratch)}
+		calls = &keyCalls{name: string(x.key)}
 		resource, _, _ := strings.Cut(strings.TrimPrefix(calls.name, "/"), "/")
 		x.keys[calls.name], x.resources[resource] = calls, true
 	}

@@ -55,7 +55,7 @@ func safePause(clocks []ClockOffset) int64 {
 // firstSlots predicts the etcd calls of the apiservers whose clock offset is known. It splits the slots into batches
 // wherever no request runs for longer than pause, and returns the index at which each batch ends.
 func (m *matcher) firstSlots(pause int64) (slots []slot, ends []int) {
-	slots = make([]slot, 0, 2*len(m.requests))
+	slots = m.scratch.slots[:0]
 	busyUntil := int64(0)
 	for i := range m.requests {
 		q := &m.requests[i]
@@ -68,6 +68,7 @@ func (m *matcher) firstSlots(pause int64) (slots []slot, ends []int) {
 		slots = m.appendSlots(slots, q, nil)
 		busyUntil = max(busyUntil, q.root.End, q.handler.End)
 	}
+	m.scratch.slots = slots
 	return slots, append(ends, len(slots))
 }
 

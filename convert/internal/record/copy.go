@@ -3,9 +3,12 @@ package record
 // A Copier copies records from other tables into one table. All the tables must share their sources.
 type Copier struct {
 	to *Table
-	// recent is a fixed-size cache, through which the copies share the text that the originals share.
-	recent [1 << 11]copiedText
+	// These are fixed-size caches, through which the copies share the text that the originals share. Names have their
+	// own, since they are few and repeat for long, and the other texts would keep pushing them out.
+	names, others textCache
 }
+
+type textCache [1 << 9]copiedText
 
 type copiedText struct {
 	from           tableID
@@ -25,10 +28,10 @@ func (c *Copier) Copy(from *Table, original *Record) *Record {
 // CopyTo is [Copier.Copy] into memory that the caller has.
 func (c *Copier) CopyTo(r *Record, from *Table, original *Record) {
 	*r = *original
-	c.copyText(from, &r.Name)
-	c.copyText(from, &r.Key)
-	c.copyText(from, &r.Fields)
-	c.copyText(from, &r.Notes)
+	c.copyText(&c.names, from, &r.Name)
+	c.copyText(&c.others, from, &r.Key)
+	c.copyText(&c.others, from, &r.Fields)
+	c.copyText(&c.others, from, &r.Notes)
 	if r.items == 0 {
 		return
 	}
@@ -37,17 +40,17 @@ func (c *Copier) CopyTo(r *Record, from *Table, original *Record) {
 	for i := range items {
 		c.to.items = append(c.to.items, items[i])
 		item := &c.to.items[len(c.to.items)-1]
-		c.copyText(from, &item.Name)
-		c.copyText(from, &item.Fields)
+		c.copyText(&c.names, from, &item.Name)
+		c.copyText(&c.others, from, &item.Fields)
 	}
 }
 
 // copyText changes the id of a text to that of its copy.
-func (c *Copier) copyText(from *Table, id *Text) {
+func (c *Copier) copyText(cache *textCache, from *Table, id *Text) {
 	if *id == 0 {
 		return
 	}
-	recent := &c.recent[*id%Text(len(c.recent))]
+	recent := &cache[*id%Text(len(cache))]
 	if recent.original != *id || recent.from != from.id {
 		*recent = copiedText{from.id, *id, Text(len(c.to.texts))}
 		c.to.texts = append(c.to.texts, from.packedText(*id)...)

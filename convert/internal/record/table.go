@@ -55,6 +55,16 @@ func (t *Table) Size() Size { return Size{Items: len(t.items), TextBytes: len(t.
 // NewSibling returns an empty table that shares the sources of this one. It can grow beyond the expected size.
 func (t *Table) NewSibling(expected Size) *Table { return newTable(t.sources, expected) }
 
+// Replace makes old an empty sibling of this table, in the memory that it has. It may be nil.
+func (t *Table) Replace(old *Table, expected Size) *Table {
+	if old == nil {
+		return t.NewSibling(expected)
+	}
+	old.sources = t.sources
+	old.empty()
+	return old
+}
+
 func newTable(sources *sourceList, expected Size) *Table {
 	return &Table{
 		texts:   make([]byte, 1, 1+expected.TextBytes),

@@ -32,6 +32,8 @@ type Header struct {
 
 // Map clears each window of duplicates, joins it and calls work on it, using every CPU. It yields the results in order
 // of time, and can be iterated only once. It ends early if ctx does, or the logs' file fails.
+//
+// The window's memory is used again once work returns, so work must copy any string or record that it keeps.
 func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] {
 	if p.redacted != nil {
 		return ordered.MapLarge(slices.Values(p.redacted), func(stored *Stored) T { return work(stored.takeOut()) })
@@ -46,10 +48,12 @@ func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] 
 		defer job.Pass()
 		stretch := job.Item
 		window := p.logs.NewWindow(stretch)
+		defer window.Release()
 		forest := p.Join(ctx, window.Table)
 		if forest == nil || p.logs.Err() != nil {
 			return result{}
 		}
+		defer forest.Release()
 		if p.options.AlignClocks {
 			window.ApplyMoves()
 		}
