@@ -35,8 +35,9 @@ func ForTimetable(model *cluster.Model, stalls []Occurrence) []spans.Advice {
 	slices.SortFunc(stalls, func(a, b Occurrence) int { return a.Start.Compare(b.Start) })
 	c := &Case{Cluster: model}
 	var advice []spans.Advice
+	starts := episodeStarts(stalls)
 	for _, cause := range spans.Causes() {
-		advice = append(advice, c.timetable(cause, episodeStarts(stalls, cause))...)
+		advice = append(advice, c.timetable(cause, starts[cause])...)
 	}
 	return advice
 }
@@ -70,18 +71,16 @@ func (c *Case) timetable(cause spans.Cause, starts []time.Time) []spans.Advice {
 // toleranceOf is how far a pause may be from a period and still keep to it.
 func toleranceOf(period time.Duration) time.Duration { return period / 40 }
 
-func episodeStarts(stalls []Occurrence, cause spans.Cause) []time.Time {
-	var starts []time.Time
-	var end time.Time
+// episodeStarts returns, for each cause, the starts of the stalls that do not follow another closely.
+func episodeStarts(stalls []Occurrence) map[spans.Cause][]time.Time {
+	starts, ends := map[spans.Cause][]time.Time{}, map[spans.Cause]time.Time{}
 	for _, stall := range stalls {
-		if stall.Cause != cause {
-			continue
-		}
-		if len(starts) == 0 || stall.Start.Sub(end) >= sameEpisode {
-			starts = append(starts, stall.Start)
+		end, isKnown := ends[stall.Cause]
+		if !isKnown || stall.Start.Sub(end) >= sameEpisode {
+			starts[stall.Cause] = append(starts[stall.Cause], stall.Start)
 		}
 		if stall.End.After(end) {
-			end = stall.End
+			ends[stall.Cause] = stall.End
 		}
 	}
 	return starts
@@ -90,13 +89,21 @@ func episodeStarts(stalls []Occurrence, cause spans.Cause) []time.Time {
 // commonTimeOfDay finds the time of day that most starts follow closely. It returns
 // the start at that time, and the number of days that have one.
 func commonTimeOfDay(starts []time.Time) (first time.Time, days int) {
-	sinceMidnight := func(t time.Time) time.Duration { return t.Sub(t.Truncate(day)) }
-	byClock := slices.Clone(starts)
-	slices.SortStableFunc(byClock, func(a, b time.Time) int { return cmp.Compare(sinceMidnight(a), sinceMidnight(b)) })
+	type start struct {
+		sinceMidnight time.Duration
+		index         int
+	}
+	byClock := make([]start, len(starts))
+	for i, t := range starts {
+		byClock[i] = start{time.Duration(t.UnixNano()) % day, i}
+	}
+	slices.SortFunc(byClock, func(a, b start) int {
+		return cmp.Or(cmp.Compare(a.sinceMidnight, b.sinceMidnight), a.index-b.index)
+	})
 	// The window runs on past midnight, so its end goes round the clock twice.
 	after := func(from, to int) time.Duration {
 		laps := time.Duration(to / len(byClock))
-		return sinceMidnight(byClock[to%len(byClock)]) + laps*day - sinceMidnight(byClock[from])
+		return byClock[to%len(byClock)].sinceMidnight + laps*day - byClock[from].sinceMidnight
 	}
 	most, mostFrom, end := 0, 0, 0
 	for from := range byClock {
@@ -107,10 +114,10 @@ func commonTimeOfDay(starts []time.Time) (first time.Time, days int) {
 			most, mostFrom = end-from, from
 		}
 	}
-	first = byClock[mostFrom]
+	first = starts[byClock[mostFrom].index]
 	seen := map[time.Duration]bool{}
 	for i := range most {
-		seen[byClock[(mostFrom+i)%len(byClock)].Sub(first).Round(day)] = true
+		seen[starts[byClock[(mostFrom+i)%len(byClock)].index].Sub(first).Round(day)] = true
 	}
 	return first, len(seen)
 }

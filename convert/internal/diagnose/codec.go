@@ -5,6 +5,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/spans"
 )
 
 // A codec writes values or reads them back, so that one list of fields serves both. encoding/gob would lose the
@@ -30,9 +31,9 @@ func (c *codec) details(d *details) {
 	c.flags(&d.missing.Etcd, &d.missing.OtherTime, &d.missing.APIServer, &d.missing.Traces)
 	codeList(c, &d.slow, (*codec).request)
 	codeList(c, &d.waiters, (*codec).process)
-	codeList(c, &d.clients.entries, (*codec).count)
-	codeList(c, &d.resources.entries, (*codec).count)
-	codeList(c, &d.leases.entries, (*codec).lease)
+	codeList(c, &d.clients.values, (*codec).count)
+	codeList(c, &d.resources.values, (*codec).count)
+	codeList(c, &d.leases.values, (*codec).lease)
 }
 
 // line codes what [details.cite] and [details.reason] need of a fact.
@@ -56,16 +57,16 @@ func (c *codec) request(r *slowRequest) {
 	codeNumber(c, &r.milliseconds)
 }
 
-func (c *codec) count(count *entry[int]) {
-	codeText(c, &count.name)
-	codeNumber(c, &count.value)
+func (c *codec) count(count *spans.Count) {
+	codeText(c, &count.Name)
+	codeNumber(c, &count.Requests)
 }
 
-func (c *codec) lease(l *entry[lease]) {
-	codeText(c, &l.value.Name)
-	codeNumber(c, &l.value.Worst)
-	codeNumber(c, &l.value.Deadline)
-	c.flags(&l.value.Election, &l.value.Failed)
+func (c *codec) lease(l *spans.Lease) {
+	codeText(c, &l.Name)
+	codeNumber(c, &l.Worst)
+	codeNumber(c, &l.Deadline)
+	c.flags(&l.Election, &l.Failed)
 }
 
 func (c *codec) process(process **record.Process) { c.processes.code(c, process) }

@@ -13,9 +13,8 @@ import (
 // A condition gathers the episodes of one cause in one scope. It stays open while more may follow.
 type condition struct {
 	interval.Interval
-	rule  *rule
-	scope scope
-	best  strongest
+	fault
+	best strongest
 	// gap is how long after its end another episode is still the same condition.
 	gap    int64
 	closed bool
@@ -51,7 +50,7 @@ func (p *controlPlane) conditionOf(e *episode, episodes []*episode) *condition {
 		return e.condition
 	}
 	at := slices.IndexFunc(p.conditions, func(c *condition) bool {
-		if c.rule != e.rule || c.scope != e.scope {
+		if c.fault != e.fault {
 			return false
 		}
 		// A process that has started again refuses connections for a moment more.
@@ -60,12 +59,10 @@ func (p *controlPlane) conditionOf(e *episode, episodes []*episode) *condition {
 	})
 	if at < 0 {
 		at = len(p.conditions)
-		published := e.Start
-		if until, found := p.history.published[stoppage{e.rule, e.scope}]; found {
-			published = max(published, until)
+		p.conditions = append(p.conditions, &condition{Interval: e.Interval, fault: e.fault, published: e.Start})
+		if until, found := p.published[e.fault]; found {
+			p.conditions[at].published = max(e.Start, until)
 		}
-		p.conditions = append(p.conditions,
-			&condition{Interval: e.Interval, rule: e.rule, scope: e.scope, published: published})
 	}
 	c := p.conditions[at]
 	e.condition, c.closed = c, e.closed && e.End >= c.End || c.closed && e.End <= c.End
@@ -128,7 +125,9 @@ func (p *controlPlane) publish(c *condition) {
 	if len(c.stalls) == 0 && (!c.standsAlone || isBlip || !isNew || !isKept) {
 		return
 	}
-	c.latestPart = cmp.Or(c.latestPart, new(spans.Link))
+	if p.isLive && c.latestPart == nil {
+		c.latestPart = new(spans.Link)
+	}
 	d := p.detailsOf(c, c.best)
 	out := &PackedCondition{
 		packed: packed{
@@ -149,7 +148,7 @@ func (p *controlPlane) publish(c *condition) {
 	p.settled.Conditions = append(p.settled.Conditions, out)
 	c.stalls, c.failures, c.published = nil, 0, max(c.End, c.Start+1)
 	if best.Kind == evidence.Stopped || best.Kind == evidence.Killed {
-		p.history.published[stoppage{c.rule, c.scope}] = c.published
+		p.published[c.fault] = c.published
 	}
 }
 

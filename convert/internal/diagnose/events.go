@@ -103,7 +103,7 @@ type openEvent struct {
 }
 
 // report folds the lines of one slice into events.
-func (p *controlPlane) report(frame *evidence.Timeframe, lines []*evidence.Fact, stallOf map[*evidence.Fact]*openStall) {
+func (p *controlPlane) report(lines []*evidence.Fact, stallOf map[*evidence.Fact]*openStall) {
 	for _, line := range lines {
 		p.outlook.note(line)
 		w, reported := wordingOf(line)
@@ -121,7 +121,7 @@ func (p *controlPlane) report(frame *evidence.Timeframe, lines []*evidence.Fact,
 		}
 		event := p.events.add(key, line)
 		event.Planned = w.kind == spans.EventElection &&
-			len(frame.During(line.During.Widened(frame.ElectionTime()), record.LeaderTransfer)) > 0
+			len(p.frame.During(line.During.Widened(p.state.ElectionTime()), record.LeaderTransfer)) > 0
 	}
 }
 

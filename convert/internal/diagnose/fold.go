@@ -17,6 +17,12 @@ type scope struct {
 	name    string
 }
 
+// A fault is one cause in one scope.
+type fault struct {
+	rule  *rule
+	scope scope
+}
+
 // A match is a fact that fits a clue.
 type match struct {
 	*evidence.Fact
@@ -24,11 +30,10 @@ type match struct {
 	scope scope
 }
 
-// An episode is an unbroken stretch of one condition, as one frame shows it.
+// An episode is an unbroken stretch of one condition, as one timeframe shows it.
 type episode struct {
 	interval.Interval
-	rule    *rule
-	scope   scope
+	fault
 	matches []match
 	// cover has, for each strength, the time that facts of at least that strength tell of.
 	cover [proves + 1][]interval.Interval
@@ -42,14 +47,15 @@ type episode struct {
 	condition *condition
 }
 
-// fold returns the episodes of a frame. It takes the rules in order, so that an episode is known before the
+// fold returns the episodes of a timeframe. It takes the rules in order, so that an episode is known before the
 // facts that it may have brought on, and a rule's weak clues last, so that its own strong ones can explain them.
 func fold(frame *evidence.Timeframe) []*episode {
 	var episodes []*episode
+	var matches []match
 	for i := range rules {
 		for _, weak := range [...]bool{false, true} {
 			inTurn := func(c *clue) bool { return c.is == closes || c.alone != picked && (c.is == hints) == weak }
-			matches := slices.DeleteFunc(rules[i].match(frame, inTurn), func(m match) bool {
+			matches = slices.DeleteFunc(rules[i].match(matches[:0], frame, inTurn), func(m match) bool {
 				if m.clue.is == closes {
 					return false
 				}
@@ -59,26 +65,24 @@ func fold(frame *evidence.Timeframe) []*episode {
 				}
 				return origin != nil
 			})
-			episodes = append(episodes, rules[i].chain(matches)...)
+			if len(matches) > 0 {
+				episodes = append(episodes, rules[i].chain(matches)...)
+			}
 		}
 	}
 	return episodes
 }
 
-// match returns the facts that fit some of the rule's clues, in order of time.
-func (r *rule) match(frame *evidence.Timeframe, takes func(*clue) bool) []match {
-	var matches []match
+// match returns the facts that fit some of the rule's clues, in order of time. It appends to a list that must be empty.
+func (r *rule) match(matches []match, frame *evidence.Timeframe, takes func(*clue) bool) []match {
 	for i := range r.clues {
 		c := &r.clues[i]
-		if !takes(c) {
-			continue
-		}
 		facts := frame.Of(c.kind)
 		if c.kind == anyLine {
 			facts = frame.FailingWith(c.reason)
 		}
 		for _, fact := range facts {
-			if !c.fits(fact) {
+			if !takes(c) || !c.fits(fact) {
 				continue
 			}
 			if at, found := c.locate(frame, fact); found {
@@ -163,7 +167,7 @@ func (r *rule) chain(matches []match) []*episode {
 			e.Interval, e.matches = interval.Hull(e.Interval, m.During), append(e.matches, m)
 			e.lasts = max(e.lasts, m.clue.lasts)
 		default:
-			e = &episode{Interval: m.During, rule: r, scope: m.scope, matches: []match{m}, lasts: m.clue.lasts}
+			e = &episode{Interval: m.During, fault: fault{r, m.scope}, matches: []match{m}, lasts: m.clue.lasts}
 			latest[m.scope], episodes = e, append(episodes, e)
 		}
 	}

@@ -10,16 +10,14 @@ import (
 )
 
 // gather puts the waits of one slice into stalls, and returns the stall of each line that is a wait too.
-func (p *controlPlane) gather(
-	frame *evidence.Timeframe, episodes []*episode, waits []*evidence.Wait,
-) map[*evidence.Fact]*openStall {
+func (p *controlPlane) gather(episodes []*episode, waits []*evidence.Wait) map[*evidence.Fact]*openStall {
 	p.findings = slices.Grow(p.findings, len(waits))
 	for _, w := range waits {
 		if !w.Request && w.Fact == nil && !w.IsReadLoop() {
-			p.findings = append(p.findings, RootFinding{w.Ref, ownFinding(frame, episodes, w)})
+			p.findings = append(p.findings, RootFinding{w.Ref, ownFinding(&p.frame, episodes, w)})
 			continue
 		}
-		v := weigh(frame, episodes, w)
+		v := weigh(&p.frame, episodes, w)
 		p.turns[v.turn()] = append(p.turns[v.turn()], v)
 	}
 	stallOf := map[*evidence.Fact]*openStall{}
@@ -185,24 +183,18 @@ func (p *controlPlane) findStall(w *evidence.Wait, part interval.Interval, is fu
 	return later
 }
 
+// newStall opens a stall, with the memory of one that has ended if there is one.
 func (p *controlPlane) newStall(cause spans.Cause, during interval.Interval) *openStall {
-	stall := p.reuseStall()
-	p.lastID++
-	stall.Interval, stall.id, stall.cause, stall.isInExcerpt = during, p.lastID, cause, p.options.IsExcerpt
-	p.stalls = append(p.stalls, stall)
-	return stall
-}
-
-// reuseStall returns an empty stall, with the memory of one that has ended if there is one.
-func (d *Diagnoser) reuseStall() *openStall {
-	if len(d.spare) == 0 {
-		return new(openStall)
+	if len(p.spare) == 0 {
+		p.spare = append(p.spare, new(openStall))
 	}
-	s := d.spare[len(d.spare)-1]
-	d.spare = d.spare[:len(d.spare)-1]
+	s := p.spare[len(p.spare)-1]
+	p.lastID++
 	*s = openStall{
+		Interval: during, id: p.lastID, cause: cause, shown: interval.None, isInExcerpt: p.options.IsExcerpt,
 		impact: s.emptied(), nodes: s.nodes[:0], episodes: s.episodes[:0], proved: s.proved[:0],
 		best: strongest{matches: s.best.matches[:0]},
 	}
+	p.spare, p.stalls = p.spare[:len(p.spare)-1], append(p.stalls, s)
 	return s
 }

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,13 +12,15 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// An impact is the slow requests of a stall. Its lists are in the order in which the requests came, and are sorted only
-// if someone asks for the stall.
+// An impact is the slow requests of a stall. Its lists are in the order in which the requests came, until it is sorted.
 type impact struct {
 	slow               []slowRequest
+	failed             int32
 	waiters            []*record.Process
-	clients, resources byName[int]
-	leases             byName[lease]
+	clients, resources byName[spans.Count]
+	leases             byName[spans.Lease]
+	// renewals has an entry for each of leases, until they are sorted.
+	renewals []renewals
 }
 
 type slowRequest struct {
@@ -29,99 +30,81 @@ type slowRequest struct {
 
 func (m *impact) add(w *evidence.Wait) {
 	m.slow = append(m.slow, slowRequest{w.Ref, int32(w.Whole.Length() / record.Millisecond)})
+	if w.Failed {
+		m.failed++
+	}
 	m.waiters = addNew(m.waiters, w.Waiter)
-	*m.clients.at(w.Client)++
-	*m.resources.at(w.Resource)++
+	countIn(&m.clients, w.Client)
+	countIn(&m.resources, w.Resource)
 	if w.Lease != "" && w.Op != record.OpList && w.Op != record.OpDelete {
-		m.leases.at(w.Lease).add(w)
+		m.addRenewal(w)
+	}
+}
+
+func countIn(counts *byName[spans.Count], name string) {
+	if name != "" {
+		i := counts.index(name)
+		counts.values[i] = spans.Count{Name: name, Requests: counts.values[i].Requests + 1}
 	}
 }
 
 // emptied returns an empty impact that has this one's memory.
 func (m *impact) emptied() impact {
-	return impact{m.slow[:0], m.waiters[:0], m.clients.emptied(), m.resources.emptied(), m.leases.emptied()}
+	return impact{
+		slow: m.slow[:0], waiters: m.waiters[:0], renewals: m.renewals[:0],
+		clients: m.clients.emptied(), resources: m.resources.emptied(), leases: m.leases.emptied(),
+	}
 }
 
-// describe gives a stall its requests, clients, resources and leases, the worst of each first.
-func (m *impact) describe(stall *Stall) {
-	// Each key sorts by length, and equal lengths by their index.
-	keys := make([]int64, len(m.slow))
-	for i, request := range m.slow {
-		keys[i] = -int64(request.milliseconds)<<32 | int64(i)
-	}
-	slices.Sort(keys)
-	stall.Slow = make([]evidence.Ref, len(keys))
-	for i, key := range keys {
-		stall.Slow[i] = m.slow[key&math.MaxInt32].ref
-	}
-	stall.Waited, stall.Clients, stall.Resources = nodesOf(m.waiters), counts(m.clients), counts(m.resources)
-	stall.Leases = m.worstLeases(func(*lease) bool { return true })
+// sort puts the worst of each list first. No request can be added afterwards.
+func (m *impact) sort() {
+	slices.SortStableFunc(m.slow, func(a, b slowRequest) int { return cmp.Compare(b.milliseconds, a.milliseconds) })
+	slices.SortFunc(m.clients.values, greaterCount)
+	slices.SortFunc(m.resources.values, greaterCount)
+	slices.SortFunc(m.leases.values, worseLease)
 }
 
-func (m *impact) worstLeases(keep func(*lease) bool) (list []spans.Lease) {
-	for i := range m.leases.entries {
-		if l := &m.leases.entries[i].value; keep(l) {
-			list = append(list, l.Lease)
-		}
-	}
-	slices.SortFunc(list, func(a, b spans.Lease) int {
-		return cmp.Or(cmp.Compare(b.Worst, a.Worst), strings.Compare(a.Name, b.Name))
-	})
-	return list
+func greaterCount(a, b spans.Count) int {
+	return cmp.Or(b.Requests-a.Requests, strings.Compare(a.Name, b.Name))
 }
 
-// counts returns the counts that have a name, most first.
-func counts(of byName[int]) []spans.Count {
-	list := make([]spans.Count, 0, len(of.entries))
-	for _, entry := range of.entries {
-		if entry.name != "" {
-			list = append(list, spans.Count{Name: entry.name, Requests: entry.value})
-		}
-	}
-	slices.SortFunc(list, func(a, b spans.Count) int {
-		return cmp.Or(b.Requests-a.Requests, strings.Compare(a.Name, b.Name))
-	})
-	return list
+func worseLease(a, b spans.Lease) int {
+	return cmp.Or(cmp.Compare(b.Worst, a.Worst), strings.Compare(a.Name, b.Name))
 }
 
 // A byName has a value for each name. Most stalls have few names, and a list finds those sooner than a map is built.
 type byName[T any] struct {
-	entries []entry[T]
-	// indexes has the entries after the first few.
+	values []T
+	// names are those of the first few values, and indexes has the others.
+	names   []string
 	indexes map[string]int
 }
 
-type entry[T any] struct {
-	name  string
-	value T
-}
-
-// at returns a name's value, which starts as zero. The pointer is valid until the next call.
-func (b *byName[T]) at(name string) *T {
+// index returns the index of a name's value. For a new name it appends a zero value.
+func (b *byName[T]) index(name string) int {
 	const few = 32
-	for i := range b.entries[:min(len(b.entries), few)] {
-		if b.entries[i].name == name {
-			return &b.entries[i].value
-		}
+	if i := slices.Index(b.names, name); i >= 0 {
+		return i
 	}
 	if i, found := b.indexes[name]; found {
-		return &b.entries[i].value
+		return i
 	}
-	if len(b.entries) == few {
-		b.indexes = map[string]int{}
+	switch {
+	case len(b.names) < few:
+		b.names = append(b.names, name)
+	case b.indexes == nil:
+		b.indexes = map[string]int{name: len(b.values)}
+	default:
+		b.indexes[name] = len(b.values)
 	}
-	if b.indexes != nil {
-		b.indexes[name] = len(b.entries)
-	}
-	b.entries = append(b.entries, entry[T]{name: name})
-	return &b.entries[len(b.entries)-1].value
+	b.values = append(b.values, *new(T))
+	return len(b.values) - 1
 }
 
-func (b *byName[T]) emptied() byName[T] { return byName[T]{entries: b.entries[:0]} }
+func (b *byName[T]) emptied() byName[T] { return byName[T]{values: b.values[:0], names: b.names[:0]} }
 
-// A lease is the slow renewals of one lease in a stall.
-type lease struct {
-	spans.Lease
+// renewals are what it takes to measure the renewals of one lease.
+type renewals struct {
 	waiter *record.Process
 	// reads are the last few slow reads of the lease. Several are kept, since standbys read it too.
 	reads []leaseRead
@@ -132,26 +115,28 @@ type leaseRead struct {
 	client string
 }
 
-// add records a slow request as part of a renewal.
-func (l *lease) add(w *evidence.Wait) {
+// addRenewal records a slow request as part of a lease's renewal.
+func (m *impact) addRenewal(w *evidence.Wait) {
 	const keptReads = 16
-	if l.waiter == nil {
-		l.Name, l.Election, l.waiter = w.Lease, !isHeartbeat(w.Lease), w.Waiter
+	i, renewal := m.leases.index(w.Lease), w.Whole
+	if i == len(m.renewals) {
+		m.leases.values[i] = spans.Lease{Name: w.Lease, Election: !isHeartbeat(w.Lease)}
+		m.renewals = append(m.renewals, renewals{waiter: w.Waiter})
 	}
-	renewal := w.Whole
+	l, r := &m.leases.values[i], &m.renewals[i]
 	if w.Op == record.OpRead {
-		l.reads = append(l.reads[max(0, len(l.reads)-keptReads):], leaseRead{w.Whole, w.Client})
+		r.reads = append(r.reads[max(0, len(r.reads)-keptReads):], leaseRead{w.Whole, w.Client})
 	} else {
-		renewal.Start = l.renewalStart(w)
+		renewal.Start = r.startOf(w)
 	}
 	l.Worst, l.Failed = max(l.Worst, time.Duration(renewal.Length())), l.Failed || w.Failed
 }
 
-// renewalStart returns the start of the read that a write follows at once, or else its own.
+// startOf returns the start of the read that a write follows at once, or else its own.
 // Of several reads that end just before the write, the shortest is taken.
-func (l *lease) renewalStart(write *evidence.Wait) int64 {
+func (r *renewals) startOf(write *evidence.Wait) int64 {
 	const atOnce = 100 * record.Millisecond
-	for _, read := range slices.Backward(l.reads) {
+	for _, read := range slices.Backward(r.reads) {
 		gap := write.Whole.Start - read.End
 		if gap > -2*record.Millisecond && gap < atOnce && read.client == write.Client {
 			return read.Start

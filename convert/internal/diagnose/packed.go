@@ -29,7 +29,8 @@ type Condition struct {
 	spans.Condition
 	// Cited has an entry for each line of Evidence.
 	Cited []Cited
-	// LatestPart is shared by all parts of a long condition. The caller stores in it the link to the last part sent.
+	// LatestPart is shared by all parts of a long condition in live logs. The caller stores in it the link to the last
+	// part sent.
 	LatestPart *spans.Link
 }
 
@@ -150,7 +151,12 @@ func (p *Packer) UnpackStall(packed *PackedStall) (*Stall, error) {
 		return nil, err
 	}
 	s := &Stall{Stall: packed.Brief(), Cost: packed.Cost}
-	d.describe(s)
+	d.sort()
+	s.Slow = make([]evidence.Ref, len(d.slow))
+	for i, request := range d.slow {
+		s.Slow[i] = request.ref
+	}
+	s.Waited, s.Clients, s.Resources, s.Leases = nodesOf(d.waiters), d.clients.values, d.resources.values, d.leases.values
 	s.Reason, s.Culprit, s.Candidates = d.reason(), d.known.Culprit, d.known.Candidates
 	s.Evidence, s.Cited = d.cite()
 	s.Advice = p.given.AskForLogs(d.adviseOn, d.missing, advice.For(d.adviseOn, d.known))

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -56,8 +57,8 @@ func TestDetailsComeBackWhole(t *testing.T) {
 		impact: impact{slow: []slowRequest{{-3, 1 << 30}, {4, 0}}, waiters: []*record.Process{process}},
 	}
 	want.known.Cluster = nil
-	*want.clients.at("client"), *want.resources.at("resource") = 5, 6
-	want.leases.entries = []entry[lease]{{value: lease{Lease: filled[spans.Lease](60)}}}
+	want.clients.values, want.resources.values = filled[[]spans.Count](60), filled[[]spans.Count](70)
+	want.leases.values = filled[[]spans.Lease](80)
 
 	packer := &Packer{file: file}
 	encoded := packer.pack(want)
@@ -72,20 +73,18 @@ func TestDetailsComeBackWhole(t *testing.T) {
 }
 
 func TestCountsOfFewAndOfManyNames(t *testing.T) {
-	var clients byName[int]
+	var m impact
 	for _, names := range []int{100, 3, 40} {
-		clients = clients.emptied()
-		for round := range names {
-			for i := range round + 1 {
-				*clients.at(fmt.Sprint("client-", i))++
+		m = m.emptied()
+		var want []spans.Count
+		for i := range names {
+			want = append(want, spans.Count{Name: fmt.Sprint("client-", i), Requests: names - i})
+			for _, client := range slices.Backward(want) {
+				m.add(&evidence.Wait{Client: client.Name})
 			}
 		}
-		got := counts(clients)
-		for i := range names {
-			want := spans.Count{Name: fmt.Sprint("client-", i), Requests: names - i}
-			if len(got) != names || got[i] != want {
-				t.Fatalf("of %d names: got %v", names, got)
-			}
+		if m.sort(); !slices.Equal(m.clients.values, want) || len(m.resources.values) > 0 {
+			t.Fatalf("of %d names: got %v and %v", names, m.clients.values, m.resources.values)
 		}
 	}
 }

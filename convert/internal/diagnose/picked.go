@@ -3,7 +3,6 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/lifecycle"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -13,16 +12,16 @@ import (
 // Someone who pastes a few lines has picked them for what they show. So where they show nothing worse, a sign
 // that a whole log would have to repeat is the answer. It explains no wait, and outranks nothing.
 
-// noteSigns gathers, for each cause, the facts of a frame that could make a condition by themselves.
-func (p *controlPlane) noteSigns(frame *evidence.Timeframe) {
-	p.sawFatal = p.sawFatal || len(frame.Of(record.Fatal)) > 0
+// noteSigns gathers, for each cause, the facts of the timeframe that could make a condition by themselves.
+func (p *controlPlane) noteSigns() {
+	p.sawFatal = p.sawFatal || len(p.frame.Of(record.Fatal)) > 0
 	for i := range rules {
 		r := &rules[i]
-		for _, m := range r.match(frame, func(c *clue) bool { return c.alone != never || c.is == closes }) {
-			at := slices.IndexFunc(p.signs, func(c *condition) bool { return c.rule == r && c.scope == m.scope })
+		for _, m := range r.match(nil, &p.frame, func(c *clue) bool { return c.alone != never || c.is == closes }) {
+			at := slices.IndexFunc(p.signs, func(c *condition) bool { return c.fault == fault{r, m.scope} })
 			if at < 0 && m.clue.is != closes {
 				at = len(p.signs)
-				p.signs = append(p.signs, &condition{Interval: m.During, rule: r, scope: m.scope, standsAlone: true})
+				p.signs = append(p.signs, &condition{Interval: m.During, fault: fault{r, m.scope}, standsAlone: true})
 			}
 			if at < 0 {
 				continue
@@ -47,7 +46,7 @@ func (p *controlPlane) publishSign() {
 	})
 	lostLease := func(s *lifecycle.Stop) bool { return s.Event.Kind == spans.EventLeaderLost }
 	if len(signs) == 0 || len(p.settled.Stalls)+len(p.settled.Conditions) > 0 ||
-		slices.ContainsFunc(p.history.allStops(), lostLease) {
+		slices.ContainsFunc(p.history.Stops(), lostLease) {
 		return
 	}
 	sign := slices.MaxFunc(signs, func(a, b *condition) int { return len(a.best.matches) - len(b.best.matches) })

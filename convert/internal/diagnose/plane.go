@@ -20,10 +20,17 @@ type controlPlane struct {
 	facts queue[*evidence.Fact]
 	// foreseen is empty unless the logs are live. See [Diagnoser.Foresee].
 	foreseen evidence.Batch
-	// decided is the end of the last slice.
-	decided int64
+	// decided is the end of the last slice. What ended before settledUntil can no longer grow.
+	decided, settledUntil int64
 
-	history    history
+	history *lifecycle.History
+	// stopStalls has the stall that brought on each stop, until the stop is final and is one of stopEvents.
+	stopStalls map[stopKey]StallID
+	stopEvents []*Event
+	// published is the time up to which each condition caused by a stop has been published. Every exit in a crash loop
+	// makes a condition that starts with the loop, and the earlier part must not be reported again.
+	published map[fault]int64
+
 	conditions []*condition
 	stalls     []*openStall
 	events     eventLog
@@ -37,10 +44,7 @@ type controlPlane struct {
 func newControlPlane(d *Diagnoser, anchor *record.Process) *controlPlane {
 	return &controlPlane{
 		Diagnoser: d, state: evidence.NewState(d.model, anchor), decided: math.MinInt64,
-		history: history{
-			History: lifecycle.New(d.model), reported: math.MinInt64,
-			stalls: map[stopKey]StallID{}, restarts: map[*record.Process]int{}, published: map[stoppage]int64{},
-		},
+		history: lifecycle.New(d.model), stopStalls: map[stopKey]StallID{}, published: map[fault]int64{},
 	}
 }
 
@@ -48,7 +52,7 @@ func newControlPlane(d *Diagnoser, anchor *record.Process) *controlPlane {
 func (p *controlPlane) advance(until int64) {
 	pace := p.options.Pace
 	for {
-		next := min(p.waits.nextDue(), p.facts.nextDue())
+		next := p.facts.nextDue(p.waits.nextDue(until - pace.LookAhead))
 		start := max(next-next%pace.Slice, p.decided)
 		if start > until-pace.Slice-pace.LookAhead {
 			break
@@ -64,7 +68,7 @@ func (p *controlPlane) decide(slice interval.Interval) {
 	entered := evidence.Batch{Waits: p.waits.slide(around), Work: p.work.slide(around), Facts: p.facts.slide(around)}
 	p.state.Forget(around.Start)
 	p.state.Learn(entered)
-	p.extendHistory(entered.Facts, around)
+	p.reportStops(p.history.Add(entered.Facts, around.Start))
 	known := evidence.Batch{Waits: p.waits.near, Work: p.work.near, Facts: p.facts.near}
 	if p.isLive {
 		until := slice.End + evidence.RetryGap // a backlog may reach hours further
@@ -83,7 +87,7 @@ func (p *controlPlane) decide(slice interval.Interval) {
 		}
 	}
 	if p.options.IsFewLines {
-		p.noteSigns(frame)
+		p.noteSigns()
 	}
 	episodes := fold(frame)
 	p.extendConditions(episodes, slice)
@@ -91,8 +95,8 @@ func (p *controlPlane) decide(slice interval.Interval) {
 		wait.Hidden = !p.options.Keep(&wait.Waiter.Process, wait.During)
 		waits = append(waits, wait)
 	}
-	stallOf := p.gather(frame, episodes, waits)
-	p.report(frame, lines, stallOf)
+	stallOf := p.gather(episodes, waits)
+	p.report(lines, stallOf)
 	p.tieStops(slice, stallOf)
 	p.decided = slice.End
 }
@@ -120,7 +124,7 @@ func (p *controlPlane) settle(now int64) {
 		p.publish(condition)
 	}
 	p.settled.Events = append(p.settled.Events, p.events.settle(before)...)
-	p.history.settled = before
+	p.settledUntil = before
 }
 
 // mayGrow reports whether a request that was waiting during a stall is known, and has not been decided.
@@ -140,10 +144,11 @@ func (p *controlPlane) take(into *Diagnosis) {
 			p.publish(condition)
 		}
 	}
-	events := slices.DeleteFunc(append(p.settled.Events, p.takeHistory()...), func(e *Event) bool {
+	p.reportStops(p.history.Take(p.settledUntil))
+	events := slices.DeleteFunc(append(p.settled.Events, p.stopEvents...), func(e *Event) bool {
 		return !p.options.Keep(e.Process, interval.Interval{Start: e.Time.UnixNano(), End: e.End.UnixNano()})
 	})
 	into.Stalls, into.Events = append(into.Stalls, p.settled.Stalls...), append(into.Events, events...)
 	into.Conditions = append(into.Conditions, withoutCopies(p.settled.Conditions, events)...)
-	p.settled = Diagnosis{}
+	p.settled, p.stopEvents = Diagnosis{}, nil
 }

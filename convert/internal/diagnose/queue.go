@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"math"
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
@@ -34,9 +33,9 @@ func (q *queue[T]) takeDue(entered []T, before int64) []T {
 	return q.decided
 }
 
-// nextDue returns the earliest time at which an item is due, or math.MaxInt64.
-func (q *queue[T]) nextDue() int64 {
-	next := int64(math.MaxInt64)
+// nextDue returns the earliest time at which an item is due, or a limit if that is earlier.
+func (q *queue[T]) nextDue(limit int64) int64 {
+	next := limit
 	for _, items := range [...][]T{q.undecided, q.ahead} {
 		for i := 0; i < len(items) && items[i].Cite().Start < next; i++ {
 			next = min(next, due(items[i].Cite()))

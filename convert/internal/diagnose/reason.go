@@ -73,7 +73,8 @@ func (d *details) reason() string {
 	for rest := d.says; rest != ""; {
 		words, after, _ := strings.Cut(rest, "{")
 		blank, after, _ := strings.Cut(after, "}")
-		text.WriteString(words + textOf(blank, &d.lines[0]))
+		text.WriteString(words)
+		text.WriteString(textOf(blank, &d.lines[0]))
 		rest = after
 	}
 	return strings.Join(strings.Fields(text.String()), " ")

@@ -29,8 +29,7 @@ type openStall struct {
 	// nodes are those on which anything waited.
 	nodes []string
 	// shown is the time of the waits that the user's filter keeps.
-	shown    interval.Interval
-	hasShown bool
+	shown interval.Interval
 	// hasRequests is set if any request waited. A filter that keeps none of them drops the stall.
 	hasRequests bool
 	// timeouts counts the failures that a healthy cluster logs a few of, and hasFailure is set by any other.
@@ -38,7 +37,6 @@ type openStall struct {
 	hasFailure bool
 
 	impact
-	failed int32
 	// isInExcerpt is set if the input fits in a bug report.
 	isInExcerpt bool
 }
@@ -66,16 +64,10 @@ func (s *openStall) add(w *evidence.Wait, part interval.Interval) {
 	if w.Hidden {
 		return
 	}
-	if !s.hasShown {
-		s.shown, s.hasShown = part, true
-	}
 	s.shown = interval.Hull(s.shown, part)
 	switch {
 	case w.Request:
 		s.impact.add(w)
-		if w.Failed {
-			s.failed++
-		}
 	case w.IsFailure() && w.IsTimeout():
 		s.timeouts++
 	case w.IsFailure():
@@ -92,12 +84,22 @@ func (s *openStall) addEvidence() {
 				s.best.add(m)
 			}
 		}
-		s.proved = interval.Union(append(s.proved, e.cover[proves]...))
+		s.proved = unite(s.proved, e.cover[proves])
 	}
 	if len(s.episodes) > 0 && len(s.best.matches) == 0 {
 		s.best = strongest{append(s.best.matches, s.condition.best.matches...), s.condition.best.culprit}
 	}
 	s.episodes = s.episodes[:0]
+}
+
+// unite adds intervals that are in order of start to a union. It sorts only the end that they overlap, since the union
+// of a stall that lasts for days is long.
+func unite(union, more []interval.Interval) []interval.Interval {
+	kept := len(union)
+	for kept > 0 && len(more) > 0 && union[kept-1].End >= more[0].Start {
+		kept--
+	}
+	return append(union[:kept], interval.Union(append(union[kept:], more...))...)
 }
 
 // findingOf returns the finding of one of the stall's waits. The stall may be nil.
@@ -122,7 +124,7 @@ func (s *openStall) findingOf(v *verdict) Finding {
 // isStall reports whether the waits are more than a cluster that works may log.
 func (s *openStall) isStall() bool {
 	switch {
-	case !s.hasShown || s.hasRequests && len(s.slow) == 0:
+	case s.shown == interval.None || s.hasRequests && len(s.slow) == 0:
 		return false
 	case s.timed:
 		return s.shown.Length() >= evidence.ShortestStall
@@ -137,6 +139,8 @@ func (s *openStall) isStall() bool {
 	}
 }
 
+const hugeStall = 1000 // requests
+
 // closeStall packs a stall that has ended.
 func (p *controlPlane) closeStall(s *openStall) {
 	out := &PackedStall{Condition: spans.NoCondition, id: s.id, requests: int32(len(s.slow))}
@@ -149,14 +153,19 @@ func (p *controlPlane) closeStall(s *openStall) {
 	} else {
 		d, out.Cause, confidence = p.leaveOpen(s)
 	}
-	for i := range s.leases.entries {
-		if l := &s.leases.entries[i].value; l.Election {
-			l.Deadline, _ = p.model.RenewDeadline(l.waiter, l.Name)
+	for i := range s.leases.values {
+		if l := &s.leases.values[i]; l.Election {
+			l.Deadline, _ = p.model.RenewDeadline(s.renewals[i].waiter, l.Name)
+			out.leaders = append(out.leaders, *l)
 		}
+	}
+	slices.SortFunc(out.leaders, worseLease)
+	// A huge stall is one of few, and so is sure to be unpacked, often several times.
+	if len(s.slow) > hugeStall {
+		s.sort()
 	}
 	out.HasEvidence = len(d.lines) > 0
 	d.missing, d.impact = p.missingLogs(s, confidence), s.impact
-	out.leaders = s.worstLeases(func(l *lease) bool { return l.Election })
 	out.confidence, out.atFault, out.details = confidenceCode(confidence), onOneNode(d.known.AtFault), p.packer.pack(d)
 	p.settled.Stalls = append(p.settled.Stalls, out)
 }

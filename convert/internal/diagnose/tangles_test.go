@@ -38,15 +38,15 @@ func gradeOf(f fault, stalls []convert.Stall) (grade, spans.Cause) {
 		delete(stalled, f.Beside)
 	}
 	byTime := func(a, b spans.Cause) int { return int(stalled[a] - stalled[b]) }
-	said := slices.MaxFunc(slices.Sorted(maps.Keys(stalled)), byTime)
-	isInFamily := func(cause spans.Cause) bool { return strings.HasPrefix(string(cause), string(said)+".") }
+	named := slices.MaxFunc(slices.Sorted(maps.Keys(stalled)), byTime)
+	isInFamily := func(cause spans.Cause) bool { return strings.HasPrefix(string(cause), string(named)+".") }
 	switch {
-	case slices.Contains(accepted, said):
-		return right, said
-	case said == spans.CauseUnknown || slices.ContainsFunc(accepted, isInFamily):
-		return vague, said
+	case slices.Contains(accepted, named):
+		return right, named
+	case named == spans.CauseUnknown || slices.ContainsFunc(accepted, isInFamily):
+		return vague, named
 	default:
-		return wrong, said
+		return wrong, named
 	}
 }
 
@@ -60,11 +60,11 @@ func TestTangledFaultsMostlyGetTheirTrueCause(t *testing.T) {
 	for _, recording := range recordings {
 		faults, result := readRecording(t, recording)
 		for i, f := range faults {
-			got, said := gradeOf(f, result.Stalls)
+			got, named := gradeOf(f, result.Stalls)
 			counts[got]++
 			total++
 			if got != right {
-				t.Logf("%s, fault %d: %s for %s (%s)", filepath.Base(recording), i, said, f.Cause, got)
+				t.Logf("%s, fault %d: %s for %s (%s)", filepath.Base(recording), i, named, f.Cause, got)
 			}
 		}
 	}

@@ -41,13 +41,14 @@ func Worst(found []*record.ErrorGroup, model *cluster.Model, isExcerpt bool) []s
 	if slices.ContainsFunc(model.Processes(), func(p *record.Process) bool { return p.Part == record.ControlPlane }) {
 		part = record.ControlPlane
 	}
+	end := model.Extent().End
 	groups := slices.DeleteFunc(byProcess(found, model), func(g *group) bool {
 		process := g.Source.Process
 		log, isKnown := model.Lines(process)
 		if !isKnown {
 			log = g.during
 		}
-		log.End = max(log.End, model.Extent().End) // a process that is well may have nothing more to say
+		log.End = max(log.End, end) // a process that is well may have nothing more to say
 		if isExcerpt {
 			return process.Part == record.Monitor
 		}

@@ -15,7 +15,6 @@ import (
 	"sort"
 	"time"
 
-	"github.com/retrospan/retrospan/convert/internal/cluster"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/internal/interval"
@@ -87,8 +86,8 @@ const (
 	BeforeKubeadm        // a kubelet exits until kubeadm has configured it
 )
 
-// Tells reports whether [History.Stops] needs the facts of a kind.
-func Tells(kind record.EventKind) bool {
+// tells reports whether a history needs the facts of a kind.
+func tells(kind record.EventKind) bool {
 	switch kind {
 	case record.LeaseAttemptFailed, record.LeaseAcquired, record.Booted:
 		return true
@@ -115,24 +114,10 @@ func isLeaseEnd(kind record.EventKind) bool {
 	return kind == record.RenewalFailed || kind == record.LeaderExited || kind == record.StoppedLeading
 }
 
-// A History finds the stops of one cluster's processes. Its only state is the processes that other logs name, such as
-// the kernel's, so that each has the same pointer in every result. It is not safe for concurrent use.
-type History struct {
-	model *cluster.Model
-	named map[name]*record.Process
-}
-
-// New returns the history of a cluster.
-func New(model *cluster.Model) *History {
-	return &History{model: model, named: map[name]*record.Process{}}
-}
-
-// Stops returns the stops and lost leases that facts show, in order of time. The facts must be in order
-// of time too. Those that [Tells] does not ask for are passed over.
-func (h *History) Stops(facts []*evidence.Fact) []*Stop { return h.stopsIn(h.timelines(facts), facts) }
-
+// stopsIn returns the stops and lost leases of timelines, in order of time. It takes the facts that they were made of.
+// The result is not nil.
 func (h *History) stopsIn(timelines []*timeline, facts []*evidence.Fact) []*Stop {
-	var stops []*Stop
+	stops := []*Stop{}
 	var losses []*loss
 	for _, t := range timelines {
 		losses = append(losses, t.losses()...)
@@ -141,7 +126,8 @@ func (h *History) stopsIn(timelines []*timeline, facts []*evidence.Fact) []*Stop
 		}
 	}
 	undated := countUntil(facts, 0)
-	stops = slices.Concat(stops, h.undatedKills(facts[:undated], stops), lostLeases(losses, facts[undated:]))
+	stops = append(stops, h.undatedKills(facts[:undated], stops)...)
+	stops = append(stops, lostLeases(losses, facts[undated:])...)
 	slices.SortStableFunc(stops, func(a, b *Stop) int { return cmp.Compare(a.First.End, b.First.End) })
 	return stops
 }
@@ -149,47 +135,6 @@ func (h *History) stopsIn(timelines []*timeline, facts []*evidence.Fact) []*Stop
 // countUntil returns how many facts, which are in order of time, were logged at or before an instant.
 func countUntil(facts []*evidence.Fact, instant int64) int {
 	return sort.Search(len(facts), func(i int) bool { return facts[i].End > instant })
-}
-
-// Recent is [History.Stops] for a caller that moves through time. It also returns, in no order, the facts that are
-// needed to find the stops that reach past an instant. Without the others, only the restarts that a pod counts differ.
-func (h *History) Recent(facts []*evidence.Fact, at int64) (_ []*Stop, needed []*evidence.Fact) {
-	timelines := h.timelines(facts)
-	// A leader's failed attempts come up to a renew deadline before its loss.
-	old := at - longestGrace
-	for _, t := range timelines {
-		needed = append(needed, t.facts[t.resumeIndex(at):]...)
-	}
-	needed = slices.DeleteFunc(needed, func(f *evidence.Fact) bool { return f.End > old })
-	for _, f := range facts {
-		if f.End > old || f.Kind == record.Booted {
-			needed = append(needed, f)
-		}
-	}
-	return h.stopsIn(timelines, facts), needed
-}
-
-// Cut splits facts near an instant, so that the earlier ones can be forgotten. Each program's facts are split where its
-// next stop begins, so no stop is in both halves. Every stop in the first half begins before the instant.
-func (h *History) Cut(facts []*evidence.Fact, at int64) (before, after []*evidence.Fact) {
-	isEarlier := map[*evidence.Fact]bool{}
-	for _, t := range h.timelines(facts) {
-		end := len(t.facts)
-		if next := t.countBefore(at); next < len(t.outages) {
-			end = slices.Index(t.facts, t.outages[next].first())
-		}
-		for _, f := range t.facts[:end] {
-			isEarlier[f] = true
-		}
-	}
-	for _, f := range facts {
-		if isEarlier[f] || f.End < at {
-			before = append(before, f)
-		} else {
-			after = append(after, f)
-		}
-	}
-	return before, after
 }
 
 // undatedKills returns the OOM kills among facts with no date, as those of dmesg are. Their events have a zero time.

@@ -199,9 +199,9 @@ func (t *timeline) stop(turns []*outage) *Stop {
 	return s
 }
 
-// Part returns the portion of the stop that began in the interval [from, to), or nil, so that a crash loop can be
+// part returns the portion of the stop that began in the interval [from, to), or nil, so that a crash loop can be
 // reported while it goes on. Its count covers only that portion, while its text describes the whole loop so far.
-func (s *Stop) Part(from, to int64) *Stop {
+func (s *Stop) part(from, to int64) *Stop {
 	if s.turns == nil {
 		if s.First.End < from || s.First.End >= to {
 			return nil

@@ -30,7 +30,7 @@ func (h *History) timelines(facts []*evidence.Fact) []*timeline {
 			boots[f.Process().Node] = append(boots[f.Process().Node], f.End)
 		}
 		isOthersLease := f.Kind == record.LeaseAcquired && !leadsControlPlane(f.Process())
-		if !Tells(f.Kind) || f.Kind == record.Booted || isOthersLease {
+		if f.Kind == record.Booted || isOthersLease {
 			continue
 		}
 		process := h.ProcessOf(f)
