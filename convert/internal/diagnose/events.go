@@ -117,7 +117,7 @@ func (p *controlPlane) report(lines []*evidence.Fact, stallOf map[*evidence.Fact
 		}
 		key := series{wording: w, process: &process.Process, stall: p.tie(w.kind, line, stallOf[line])}
 		if strings.Contains(w.text, "SUBJECT") {
-			key.subject = p.subjectOf(line)
+			key.subject = p.nameOfSubject(line)
 		}
 		event := p.events.add(key, line)
 		event.Planned = w.kind == spans.EventElection &&
@@ -166,7 +166,7 @@ func countOf(n int, thing string) string {
 	return plain.Count(n, thing)
 }
 
-func (p *controlPlane) subjectOf(line *evidence.Fact) string {
+func (p *controlPlane) nameOfSubject(line *evidence.Fact) string {
 	if line.Peer == "" {
 		return line.Subject
 	}

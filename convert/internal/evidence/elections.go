@@ -47,7 +47,7 @@ func (s *Timeframe) addLeaderless(shown *Fact, during interval.Interval, isLong 
 // examineCampaigns finds members that start election after election, as after a start with too few peers.
 // They have lost no leader, so no other line says that they have none.
 func (s *Timeframe) examineCampaigns() {
-	lost := s.timeOf(Leaderless)
+	lost := s.periodsOf(Leaderless)
 	for _, member := range s.Members() {
 		campaigns := slices.DeleteFunc(slices.Clone(s.Of(record.Campaign)), func(f *Fact) bool {
 			return f.Process() != member || Coverage(lost, f.During.Widened(nextRequest)) > 0

@@ -151,7 +151,7 @@ func (x *extractor) describeRequest(root *record.Record, w *Wait, size Size) {
 	target := x.Target(root)
 	w.Client, w.Resource, w.Size = x.clone(x.Client(root)), x.clone(target.Resource), size
 	if w.Subject = cmp.Or(w.Subject, w.Resource); w.Subject == "" {
-		w.Subject = x.subjectOf(root)
+		w.Subject = x.resourceOf(root)
 	}
 	if target.Resource == "leases" && target.Name != "" && target.Namespace != "" {
 		w.Lease = target.Namespace + "/" + target.Name
@@ -165,8 +165,8 @@ func (x *extractor) describeRequest(root *record.Record, w *Wait, size Size) {
 	}
 }
 
-// subjectOf returns the resource that a request names, or the first two parts of a key that is not Kubernetes'.
-func (x *extractor) subjectOf(r *record.Record) string {
+// resourceOf returns the resource that a request names, or the first two parts of a key that is not Kubernetes'.
+func (x *extractor) resourceOf(r *record.Record) string {
 	resource := x.Target(r).Resource
 	if resource != "" || !r.Kind.IsCall() {
 		return x.clone(resource)

@@ -17,7 +17,7 @@ func (s *Timeframe) examineLists() {
 		return
 	}
 	large := slices.DeleteFunc(slices.Clone(s.Work), func(w *Work) bool { return w.Large == nil })
-	stuck := s.timeOf(record.Fsync, Leaderless)
+	stuck := s.periodsOf(record.Fsync, Leaderless)
 	for _, wait := range s.requests(func(w *Wait) bool { return !isList(w) && w.Whole.Length() >= second }) {
 		stuck = interval.Extend(stuck, wait.During)
 	}

@@ -51,7 +51,7 @@ func crowdingClient(waits []*Wait) string {
 
 // examineWrites finds floods: many times the usual writes, most of them to one resource.
 func (s *Timeframe) examineWrites() {
-	pileUps := s.timeOf(record.Fsync, Leaderless)
+	pileUps := s.periodsOf(record.Fsync, Leaderless)
 	for _, period := range busyPeriods(s.requests(func(w *Wait) bool { return w.writes() && !isQueued(w) })) {
 		for b := range buckets(period) {
 			if b.to-b.from >= Crowd {

@@ -11,7 +11,7 @@ import (
 
 // refineWaits corrects what a request's own steps say by what went on around it.
 func (s *Timeframe) refineWaits() {
-	store, leaderless := s.StoreFamily(), s.timeOf(Leaderless)
+	store, leaderless := s.StoreFamily(), s.periodsOf(Leaderless)
 	for _, w := range s.Waits {
 		// A write's steps around storage hold admission too, and a slow transaction would have had a step of its own.
 		isRead := w.Op == record.OpRead || w.Op == record.OpList

@@ -124,8 +124,8 @@ func Coverage(union []interval.Interval, of interval.Interval) float64 {
 	return float64(interval.Covered(union, of)) / float64(of.Length())
 }
 
-// timeOf returns the union of the times that the facts of some kinds tell of.
-func (s *Timeframe) timeOf(kinds ...record.EventKind) []interval.Interval {
+// periodsOf returns the union of the times that the facts of some kinds tell of.
+func (s *Timeframe) periodsOf(kinds ...record.EventKind) []interval.Interval {
 	var union []interval.Interval
 	for _, kind := range kinds {
 		for _, fact := range s.byKind[kind] {

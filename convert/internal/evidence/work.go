@@ -113,8 +113,8 @@ func (x *extractor) addCall(call *record.Record) (size Size) {
 			work.addStep(step.Role, step.Length())
 		}
 	})
-	if call.Op == record.OpRead && size.isLarge() && x.subjectOf(call) != "" {
-		work.Large = &LargeCall{x.subjectOf(call), size}
+	if call.Op == record.OpRead && size.isLarge() && x.resourceOf(call) != "" {
+		work.Large = &LargeCall{x.resourceOf(call), size}
 	}
 	if parent := x.Parent(call); parent != nil {
 		work.Caller, work.OverLoopback = x.Process(parent), x.IsOverLoopback(call)
