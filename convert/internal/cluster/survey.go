@@ -87,9 +87,9 @@ func (s *Survey) Add(summary *Summary) {
 	}
 	for _, inChunk := range summary.writers {
 		file, section := summary.files[inChunk.file], sectionOf(inChunk.marker)
-		key := writerKey{file: file, format: inChunk.format, component: inChunk.component, quoted: inChunk.wrapper.Quoted}
+		key := writerKey{file: file, format: inChunk.format, component: inChunk.component}
 		key.location = locationOf(file.Origin, section, inChunk.wrapper)
-		key.quoted = key.quoted || inChunk.format == parse.ExitLog
+		key.quoted = inChunk.wrapper.Quoted || inChunk.format == parse.ExitLog
 		s.addChunkWriter(s.writerOf(key, s.logOf(file, section), inChunk.wrapper), inChunk)
 	}
 	s.last.file, s.last.section = summary.files[len(summary.files)-1], sectionOf(summary.marker)

@@ -19,7 +19,7 @@ const (
 	groupBytes = 8 * stride
 
 	filterBits = 18 // with 200 cues, under 1 other gram in 100 passes
-	bucketBits = 12
+	bucketBits = 14
 )
 
 // A gramIndex finds any number of long cues in one pass.
@@ -32,7 +32,7 @@ const (
 // therefore also tells which bytes may follow a gram.
 type gramIndex struct {
 	filter [1 << filterBits]uint8 // for the hash of each gram in buckets, the [sequelBit]s of its cues
-	// buckets has the number of the first gram with each hash. Numbers count from 1, so that 0 is none.
+	// buckets has the number of the first gram for each hash of a key. Numbers count from 1, so that 0 is none.
 	buckets [1 << bucketBits]int32
 	grams   []gram
 	// candidates are the cues at the offsets of their grams.
@@ -42,19 +42,25 @@ type gramIndex struct {
 
 // A gram is four bytes of a cue.
 type gram struct {
-	word uint32
+	// key is those bytes, and their sequel if the cue has one. Dozens of cues may share the four alone.
+	key uint64
 	// candidate is an index into candidates, and next the number of the next gram in the bucket.
 	candidate, next int32
 }
 
 func (x *gramIndex) add(cue Cue, own bool) {
-	first := rarestWindow(string(cue))
+	text := string(cue)
+	first := rarestWindow(text)
 	for offset := first; offset < first+stride; offset++ {
-		sequels := sequelsAt(string(cue), offset)
-		for w := range wordsAt(string(cue), offset) {
+		sequels, sequel := uint8(math.MaxUint8), uint64(0)
+		if offset+gramLen+sequelLen <= len(text) {
+			sequels, sequel = sequelBit(word(text[offset+gramLen-1:])), sequelKey(text[offset+gramLen-1:])
+		}
+		for w := range wordsAt(text, offset) {
 			x.filter[hash(w)] |= sequels
-			bucket := x.bucket(w)
-			x.grams = append(x.grams, gram{word: w, candidate: int32(len(x.candidates)), next: *bucket})
+			key := uint64(w) | sequel
+			bucket := x.bucket(key)
+			x.grams = append(x.grams, gram{key: key, candidate: int32(len(x.candidates)), next: *bucket})
 			*bucket = int32(len(x.grams))
 		}
 		x.candidates = append(x.candidates, candidate{cue, offset, own})
@@ -68,13 +74,8 @@ const sequelLen = 3
 // sequelBit hashes the three bytes after a gram to one of eight bits. Its argument starts at the gram's last byte.
 func sequelBit(word uint32) uint8 { return 1 << (hash(word>>8) >> (filterBits - 3)) }
 
-// sequelsAt returns the bit of the sequel of a cue's gram, or all bits if the cue ends too soon.
-func sequelsAt(cue string, offset int) uint8 {
-	if offset+gramLen+sequelLen > len(cue) {
-		return math.MaxUint8
-	}
-	return sequelBit(word(cue[offset+gramLen-1:]))
-}
+// sequelKey returns the part of a key that holds a sequel. Its argument starts at the gram's last byte.
+func sequelKey(text string) uint64 { return uint64(word(text)>>8) << (8 * gramLen) }
 
 // passing returns a bit for each of the next eight sampled grams that may be part of a cue, judging by the gram and the
 // bytes after it. It has no branch to mispredict. Near the end of text, where bytes are missing, all bits are set.
@@ -90,8 +91,8 @@ func (x *gramIndex) passing(text string) (grams uint8) {
 	return grams
 }
 
-func (x *gramIndex) bucket(word uint32) *int32 {
-	return &x.buckets[hash(word)>>(filterBits-bucketBits)]
+func (x *gramIndex) bucket(key uint64) *int32 {
+	return &x.buckets[key*0x9E3779B97F4A7C15>>(64-bucketBits)]
 }
 
 // wordsAt yields the gram at an offset in cue. For one that sticks out of the cue by a byte,
@@ -132,14 +133,23 @@ func (x *gramIndex) find(text string, from, at, end int, found hit) hit {
 			if x.filter[hash(w)] == 0 {
 				continue
 			}
-			for number := *x.bucket(w); number != 0; number = x.grams[number-1].next {
-				if g := &x.grams[number-1]; g.word == w {
-					found = x.candidates[g.candidate].try(text, from, gramAt, found)
-				}
+			found = x.try(uint64(w), text, from, gramAt, found)
+			if gramAt+gramLen+sequelLen <= len(text) {
+				found = x.try(uint64(w)|sequelKey(text[gramAt+gramLen-1:]), text, from, gramAt, found)
 			}
 		}
 		at += groupBytes
 	}
+}
+
+// try is [candidate.try] for each cue that has a key.
+func (x *gramIndex) try(key uint64, text string, from, at int, found hit) hit {
+	for number := *x.bucket(key); number != 0; number = x.grams[number-1].next {
+		if g := &x.grams[number-1]; g.key == key {
+			found = x.candidates[g.candidate].try(text, from, at, found)
+		}
+	}
+	return found
 }
 
 // skip returns the length of the whole groups at the start of text in which no gram passes the filter.
@@ -203,7 +213,8 @@ func rarestWindow(cue string) int {
 	return best
 }
 
-// gramCost is highest for a gram of the commonest lines, and lowest for one with a space, a capital or a sign.
+// gramCost is highest for a gram of the commonest lines and words, and lowest for one with a space, a capital or a
+// sign.
 func gramCost(gram string) int {
 	if commonGrams()[word(gram)] {
 		return stride + 1
@@ -228,7 +239,7 @@ var commonGrams = sync.OnceValue(func() map[uint32]bool {
 })
 
 // commonText has the words that fill big logs: those of the request log, of audit events, of zap's
-// and the runtimes' wrappers, and of the commonest resources and clients.
+// and the runtimes' wrappers, of the commonest resources and clients, and of any program's messages.
 var commonText = []string{
 	`httplog.go:132] "HTTP" verb="GET" URI="/api/v1/namespaces/kube-system/pods?timeout=10s" latency="1ms" `,
 	`userAgent="kubelet/v1 (linux/amd64) kubernetes/" audit-ID="" srcIP="" apf_pl="system" apf_fs="system-nodes" `,
@@ -241,4 +252,7 @@ var commonText = []string{
 	`{"log":"\n","stream":"stderr","time":""}`,
 	`/apis/coordination.k8s.io/v1/leases/ configmaps services endpoints events /status /registry/ update watch list`,
 	`resourceVersion= allowWatchBookmarks=true kube-apiserver kube-controller-manager kube-scheduler/leader-election`,
+	`Failed to the failed for the Error: error from a server with the request is not in the cluster of the node and `,
+	`Starting starting Stopping waiting for Started started container connection operator Unable to unable to get `,
+	`certificate "err="" status "message" condition successfully updating syncing ing the ing a ing s ing c ing r `,
 }

@@ -52,8 +52,19 @@ func keyOf(word uint64) uint32 { return uint32(word) * (0x9E3779B1 << 8 % (1 << 
 // A Set is indexes into a list.
 type Set [Max / 64]uint64
 
-// Has reports whether the set has this index.
-func (s *Set) Has(i int) bool { return s[i/64]&(1<<(i%64)) != 0 }
+// Add adds an index to the set.
+func (s *Set) Add(i int) { s[uint(i)/64] |= 1 << (uint(i) % 64) }
+
+// All yields the set's indexes, lowest first.
+func (s *Set) All(yield func(int) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(i*64 + bits.TrailingZeros64(word)) {
+				return
+			}
+		}
+	}
+}
 
 // Find adds the phrases that text holds to a set.
 func (l *List) Find(text string, found *Set) {
@@ -75,7 +86,7 @@ func (l *List) findAtStart(text string, first uint16, found *Set) {
 		phrase := l.phrases[i]
 		// The last byte rules out most phrases without a call.
 		if last := len(phrase) - 1; last < len(text) && text[last] == phrase[last] && text[:last+1] == phrase {
-			found[i/64] |= 1 << (i % 64)
+			found.Add(int(i))
 		}
 	}
 }
@@ -84,10 +95,8 @@ func (l *List) findAtStart(text string, first uint16, found *Set) {
 func (l *List) First(text string) int {
 	var found Set
 	l.Find(text, &found)
-	for i, word := range found {
-		if word != 0 {
-			return i*64 + bits.TrailingZeros64(word)
-		}
+	for i := range found.All {
+		return i
 	}
 	return -1
 }

@@ -29,8 +29,8 @@ func TestFindsWhatContainsFinds(t *testing.T) {
 		var found phrases.Set
 		list.Find(text, &found)
 		for i, phrase := range all {
-			if found.Has(i) != holds(phrase) {
-				t.Fatalf("%q in %q: got %t", phrase, text, found.Has(i))
+			if has := slices.Contains(slices.Collect(found.All), i); has != holds(phrase) {
+				t.Fatalf("%q in %q: got %t", phrase, text, has)
 			}
 		}
 		if got, want := list.First(text), slices.IndexFunc(all, holds); got != want {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/parse"
+	"github.com/retrospan/retrospan/convert/internal/parse/wording"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -19,7 +20,8 @@ type Parser struct {
 	ending envelope.Source
 	last   errorLine
 	// open is a new group whose error starts on the next line, or nil.
-	open *record.ErrorGroup
+	open    *record.ErrorGroup
+	current wording.Entry
 }
 
 // New returns a parser that adds to out.
@@ -30,7 +32,7 @@ func (*Parser) Cues() []envelope.Cue { return cues() }
 
 // Object counts a JSON line that is an error, and reports false.
 func (p *Parser) Object(m *envelope.Message) bool {
-	line, isError := fromJSON(m)
+	line, isError := fromJSON(&p.current, m)
 	if isError {
 		p.add(m, &line)
 	}
@@ -39,7 +41,7 @@ func (p *Parser) Object(m *envelope.Message) bool {
 
 // Text counts the message at a cue if it is an error, and returns 0.
 func (p *Parser) Text(m *envelope.Message) int {
-	line, isError := fromText(m)
+	line, isError := fromText(&p.current, m)
 	if !isError || m.Cue == cueGaveUp && !p.followsKlog() {
 		return 0
 	}

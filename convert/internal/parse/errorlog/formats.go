@@ -53,7 +53,7 @@ func cues() []envelope.Cue {
 const etcdClient = "/retry_interceptor.go:"
 
 // fromJSON reads an error of etcd's or its client's, or of klog's JSON format, in which other lines have a "v".
-func fromJSON(m *envelope.Message) (_ errorLine, isError bool) {
+func fromJSON(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool) {
 	level := m.Object.Get("level")
 	isFatal := level == `"fatal"` || level == `"panic"`
 	switch {
@@ -63,11 +63,10 @@ func fromJSON(m *envelope.Message) (_ errorLine, isError bool) {
 	default:
 		return errorLine{}, false
 	}
-	e, ok := wording.FromJSON(m)
-	if !ok || m.Klog || !e.Native && !e.IsEtcds() && !strings.Contains(e.Get("caller"), etcdClient) {
+	if !e.ReadJSON(m) || m.Klog || !e.Native && !e.IsEtcds() && !strings.Contains(e.Get("caller"), etcdClient) {
 		return errorLine{}, false
 	}
-	line := fromEntry(&e, isFatal)
+	line := fromEntry(e, isFatal)
 	line.Caller = e.Get("caller")
 	if strings.Contains(line.Caller, "zap_raft.go") {
 		line.Caller = "" // all of raft's lines pass through there
@@ -75,19 +74,20 @@ func fromJSON(m *envelope.Message) (_ errorLine, isError bool) {
 	return line, true
 }
 
-func fromText(m *envelope.Message) (_ errorLine, isError bool) {
+func fromText(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool) {
 	switch {
 	case m.Cue == envelope.KlogError:
-		return fromKlog(m), m.Klog
+		return fromKlog(e, m), m.Klog
 	case m.Cue == envelope.GoPanic, m.Cue == cueRuntimeFatal, m.Cue == cueGaveUp:
-		e := wording.FromText(m)
+		e.ReadText(m)
 		return errorLine{Log: e.Log(), Logged: m.Clock, Text: e.Raw, Fatal: true}, startsLine(m)
 	case m.Cue == cueLogrusError, m.Cue == cueLogrusFatal:
-		return fromLogrus(m)
+		return fromLogrus(e, m)
 	case strings.HasPrefix(string(m.Cue), "\t"):
-		return fromConsole(m)
+		return fromConsole(e, m)
 	case strings.HasPrefix(m.Text, " E | "), strings.HasPrefix(m.Text, " C | "):
-		_, text, _ := strings.Cut(wording.FromText(m).Raw, "| ")
+		e.ReadText(m)
+		_, text, _ := strings.Cut(e.Raw, "| ")
 		return errorLine{Log: parse.EtcdLog, Logged: m.Clock, Text: text, Fatal: m.Text[1] == 'C'}, !m.Klog
 	}
 	return errorLine{}, false
@@ -112,32 +112,34 @@ func fromEntry(e *wording.Entry, isFatal bool) errorLine {
 	return errorLine{Log: e.Log(), Logged: e.Logged(), Text: text, Fatal: isFatal || isLast}
 }
 
-func fromKlog(m *envelope.Message) errorLine {
-	inner := *m
-	inner.Text = strings.TrimPrefix(m.Text, " ")
-	e := wording.FromText(&inner)
+func fromKlog(e *wording.Entry, m *envelope.Message) errorLine {
+	whole := m.Text
+	m.Text = strings.TrimPrefix(whole, " ")
+	e.ReadText(m)
+	m.Text = whole
 	const longestHeader = 80
 	header := m.Before[max(0, len(m.Before)-longestHeader):]
 	header = header[max(logtime.NextKlogHeader(header), 0):]
-	line := fromEntry(&e, strings.HasPrefix(header, "F"))
+	line := fromEntry(e, strings.HasPrefix(header, "F"))
 	line.Caller = strings.TrimSuffix(header[strings.LastIndexByte(header, ' ')+1:], "]")
 	return line
 }
 
 // fromConsole reads a line of etcd's with --log-format=console: after the level come a logger's name if it has one,
 // the caller, the message and the fields, with tabs between them.
-func fromConsole(m *envelope.Message) (_ errorLine, isError bool) {
+func fromConsole(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool) {
 	level, rest, _ := strings.Cut(m.Text[1:], "\t")
 	parts := strings.SplitN(rest, "\t", 4)
 	at := slices.IndexFunc(parts, wording.IsEtcdCaller)
 	if at < 0 || at == len(parts)-1 || m.Clock.Quality == logtime.None {
 		return errorLine{}, false
 	}
-	e := wording.Entry{Message: m, Msg: parts[at+1]}
+	e.Reset(m)
+	e.Msg = parts[at+1]
 	if fields := parts[len(parts)-1]; strings.HasPrefix(fields, "{") {
 		e.Fields.Parse(fields)
 	}
-	line := fromEntry(&e, level != "error")
+	line := fromEntry(e, level != "error")
 	line.Log, line.Caller = parse.EtcdLog, parts[at]
 	return line, true
 }
@@ -146,9 +148,9 @@ func fromConsole(m *envelope.Message) (_ errorLine, isError bool) {
 var distributions = []string{"k3s", "rke2", "k0s", "microk8s", "kine", "dqlite"}
 
 // fromLogrus reads a line of a distribution's. Most other programs that log in this form have no part in a cluster.
-func fromLogrus(m *envelope.Message) (_ errorLine, isError bool) {
-	e := wording.FromText(m)
-	line := fromEntry(&e, m.Cue == cueLogrusFatal)
+func fromLogrus(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool) {
+	e.ReadText(m)
+	line := fromEntry(e, m.Cue == cueLogrusFatal)
 	writer := cmp.Or(m.Source.Program, m.Source.Container)
 	isNamed := func(name string) bool { return strings.Contains(writer, name) }
 	return line, !m.Klog && (slices.ContainsFunc(distributions, isNamed) || writer == "" && line.Fatal)

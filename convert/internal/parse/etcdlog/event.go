@@ -60,7 +60,7 @@ func (p *Parser) event(e *entry) bool {
 		parse.ReasonOf(event.Failure) != record.NoReason
 	if isEvent && !isRepeat && event.Kind != record.NoEvent {
 		event.IsSpan = isSpan
-		p.addEvent(e, event)
+		p.addEvent(e, *event)
 	}
 	return true
 }

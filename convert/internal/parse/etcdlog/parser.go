@@ -158,8 +158,8 @@ func (p *Parser) entry(e *entry) bool {
 
 // newEntry resets the parser's current entry and returns it. It is reused so that no line costs an allocation.
 func (p *Parser) newEntry(m *envelope.Message, fields *envelope.Object, raw string) *entry {
-	p.current, p.unescaped = entry{}, p.unescaped[:0]
-	p.current.Message, p.current.Fields, p.current.Raw = m, *fields, raw
+	p.current.Reset(m)
+	p.current.Fields, p.current.Raw, p.unescaped = *fields, raw, p.unescaped[:0]
 	return &p.current
 }
 

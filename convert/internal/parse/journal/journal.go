@@ -14,10 +14,13 @@ import (
 const reach = 300
 
 // A Parser reads a node's events. It is a [parse.Parser].
-type Parser struct{ out *parse.Output }
+type Parser struct {
+	out     *parse.Output
+	current wording.Entry
+}
 
 // New returns a parser that adds to out.
-func New(out *parse.Output) *Parser { return &Parser{out} }
+func New(out *parse.Output) *Parser { return &Parser{out: out} }
 
 // Cues returns what marks the lines that the parser reads.
 func (*Parser) Cues() []envelope.Cue {
@@ -45,17 +48,16 @@ func (p *Parser) Text(m *envelope.Message) int {
 	}
 	// The message stops at the cue, or a later record on the line could decide the row. After dmesg's prefix
 	// the scanner cannot tell where the message starts, so patterns see the text before it too.
-	e := wording.Entry{
-		Message: m, Msg: text[:at+len(words)], Raw: text,
-		Prose: m.Before[max(0, len(m.Before)-reach):] + text,
-	}
-	row := wordings.Match(&e)
+	e := &p.current
+	e.Reset(m)
+	e.Msg, e.Raw, e.Prose = text[:at+len(words)], text, m.Before[max(0, len(m.Before)-reach):]+text
+	row := wordings.Match(e)
 	if row == nil {
 		return 0
 	}
-	event, isEvent := row.Read(p, &e)
+	event, isEvent := row.Read(p, e)
 	if isEvent {
-		p.out.AddEvent(parse.NodeLog, m, event)
+		p.out.AddEvent(parse.NodeLog, m, *event)
 	}
 	return len(e.Msg)
 }

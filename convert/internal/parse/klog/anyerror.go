@@ -8,6 +8,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/logtime"
 	"github.com/retrospan/retrospan/convert/internal/parse"
+	"github.com/retrospan/retrospan/convert/internal/phrases"
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
@@ -47,9 +48,10 @@ var subjectsInErrors = map[record.Reason]*regexp.Regexp{
 	record.WebhookFailure: regexp.MustCompile(`webhook (?:for |\\*")([\w./-]+(?:, Kind=\w+)?)`),
 }
 
-// callForPod matches the calls that a kubelet makes for a pod: a probe, or the pull of an image. They fail
+// callsForPod are words of the calls that a kubelet makes for a pod: a probe, or the pull of an image. They fail
 // in the same words as its calls to the apiserver, and say nothing of the control plane.
-var callForPod = regexp.MustCompile(`probe status=failure|PullImage|ImagePull|[Pp]ull(?:ing| and unpack)? image`)
+var callsForPod = phrases.New("probe status=failure", "PullImage", "ImagePull", "Pull image", "pull image",
+	"Pulling image", "pulling image", "Pull and unpack image", "pull and unpack image")
 
 // header is all up to a stamp, with what capnslog puts after that.
 var header = regexp.MustCompile(`^.*?\d\d:\d\d:\d\d\S* +(?:[A-Z] \| [\w/]+: )?`)
@@ -69,7 +71,7 @@ func (p *Parser) tellingError(words string, m *message, e *event) bool {
 	}
 	// A server logs the handshakes that its clients break off, and an object in YAML holds old errors.
 	isOthers := strings.Contains(e.Failure, "TLS handshake error from") && !strings.Contains(e.Failure, "expired")
-	if isOthers || callForPod.MatchString(m.Raw) || m.IsIndented() ||
+	if isOthers || callsForPod.First(m.Raw) >= 0 || m.IsIndented() ||
 		m.IsEtcds() && slices.Contains(etcdsAnswers, e.Reason) {
 		return false
 	}

@@ -23,13 +23,15 @@ type Parser struct {
 	out     *parse.Output
 	history map[*record.Source]*history
 	repeats parse.Repeats
-	matches wording.Matches
+	current message
 	opened  opening
 }
 
 // New returns a parser that adds to out.
 func New(out *parse.Output) *Parser {
-	return &Parser{out: out, history: map[*record.Source]*history{}, matches: wording.Matches{}}
+	p := &Parser{out: out, history: map[*record.Source]*history{}}
+	p.current.Matches = wording.Matches{}
+	return p
 }
 
 // Cues returns what marks the lines that the parser reads.
@@ -43,16 +45,15 @@ func (*Parser) Cues() []envelope.Cue {
 
 // Object parses a JSON line, and reports whether it has one of the wordings.
 func (p *Parser) Object(m *envelope.Message) bool {
-	parsed, ok := wording.FromJSON(m)
-	return ok && p.read(&parsed)
+	return p.current.ReadJSON(m) && p.read(&p.current)
 }
 
 // Text parses the message that m.Text starts with, and returns its length, or 0.
 func (p *Parser) Text(m *envelope.Message) int {
-	parsed := wording.FromText(m)
-	length := len(parsed.Raw)
-	p.followLines(&parsed)
-	if !p.read(&parsed) {
+	p.current.ReadText(m)
+	length := len(p.current.Raw)
+	p.followLines(&p.current)
+	if !p.read(&p.current) {
 		return 0
 	}
 	return length
@@ -60,7 +61,6 @@ func (p *Parser) Text(m *envelope.Message) int {
 
 // read adds the event that a message shows, if any, and reports whether it has one of the wordings.
 func (p *Parser) read(m *message) bool {
-	m.Matches = p.matches
 	row := wordings.Match(m)
 	if row == nil {
 		return false
@@ -69,7 +69,7 @@ func (p *Parser) read(m *message) bool {
 	if isEvent {
 		e.AuditID = m.Get("auditID")
 		e.Path = pathOf(cmp.Or(m.Get("URI"), m.Get("URL"), m.Get("url"), m.Get("path")))
-		p.out.AddEvent(m.Log(), m.Message, e)
+		p.out.AddEvent(m.Log(), m.Message, *e)
 	}
 	return true
 }

@@ -17,7 +17,8 @@ type assembler struct {
 	items []item
 	kept  record.Items
 	// lines is memory for sorting the lines of those items.
-	lines []*Line
+	lines   []*Line
+	excerpt []byte
 }
 
 // An item is a step or a nested block, with the line that it is made of.

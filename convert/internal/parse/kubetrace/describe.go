@@ -47,7 +47,8 @@ func (a *assembler) describe(d *draft, r *record.Record) {
 	}
 	text := ""
 	if a.batch.Excerpts {
-		text = d.text()
+		a.excerpt = d.appendText(a.excerpt[:0])
+		text = string(a.excerpt)
 	}
 	a.batch.Finish(r, text)
 	r.Fields = ownFields

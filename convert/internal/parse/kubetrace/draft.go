@@ -1,9 +1,9 @@
 package kubetrace
 
 import (
+	"bytes"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
@@ -108,14 +108,17 @@ func (d *draft) appendLines(lines []Line) []Line {
 	return lines
 }
 
-// text returns the block as it was logged, for its excerpt.
-func (d *draft) text() string {
-	var text strings.Builder
-	for _, line := range d.appendLines(nil) {
-		text.WriteString(line.text + "\n")
-		if text.Len() > record.MaxExcerpt {
-			break
+// appendText appends the block as it was logged, as far as an excerpt needs it.
+func (d *draft) appendText(text []byte) []byte {
+	add := func(line *Line) {
+		if line != nil && len(text) <= record.MaxExcerpt {
+			text = append(append(text, line.text...), '\n')
 		}
 	}
-	return strings.TrimSpace(text.String())
+	add(d.head)
+	for _, item := range d.items {
+		add(item)
+	}
+	add(d.end)
+	return bytes.TrimSpace(text)
 }

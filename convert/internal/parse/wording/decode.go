@@ -17,43 +17,44 @@ const (
 	unhandled = "Unhandled Error"
 )
 
-// FromJSON reads a line of klog's JSON format or of zap's. ok is false for any other object, such as a wrapper.
-// The entry is native if klog wrote it, as is that of [FromText].
-func FromJSON(m *envelope.Message) (_ Entry, ok bool) {
+// ReadJSON reads a line of klog's JSON format or of zap's. It reports false for any other object, such as a wrapper.
+// The entry is native if klog wrote it, as with [Entry.ReadText].
+func (e *Entry) ReadJSON(m *envelope.Message) bool {
 	msg := m.Object.Get("msg")
 	if msg == "" && m.Object.Get("caller") != "" {
 		msg = m.Object.Get("message") // log stores rename the key
 	}
 	// Most such objects hold a block, which is long to decode.
 	if msg == "" || len(msg) > maxMessage || strings.HasPrefix(string(msg), `"Trace[`) {
-		return Entry{}, false
+		return false
 	}
-	parsed := Entry{Message: m, Msg: msg.Text(), Fields: m.Object, Raw: m.Text}
-	if logtime.NextKlogHeader(parsed.Msg) >= 0 || strings.HasPrefix(parsed.Msg, "{") {
-		return Entry{}, false
+	e.Reset(m)
+	e.Msg, e.Fields, e.Raw = msg.Text(), m.Object, m.Text
+	if logtime.NextKlogHeader(e.Msg) >= 0 || strings.HasPrefix(e.Msg, "{") {
+		return false
 	}
-	parsed.Native = m.Object.Get("level") == "" && m.Object.Get("caller") != ""
-	unwrap(&parsed)
-	return parsed, true
+	e.Native = m.Object.Get("level") == "" && m.Object.Get("caller") != ""
+	unwrap(e)
+	return true
 }
 
-// FromText reads a sentence, klog's `"message" key="value"`, or logrus's `time="…" msg="message"`.
-func FromText(m *envelope.Message) Entry {
+// ReadText reads a sentence, klog's `"message" key="value"`, or logrus's `time="…" msg="message"`.
+func (e *Entry) ReadText(m *envelope.Message) {
 	text := ownText(m.Text)
-	parsed := Entry{Message: m, Msg: text, Raw: text, Native: m.Klog}
+	e.Reset(m)
+	e.Msg, e.Raw, e.Native = text, text, m.Klog
 	first, _, _ := strings.Cut(text, "=")
 	switch {
 	case first == "time", first == "level", first == "ts", first == `"msg"`:
-		readFields(&parsed, text)
-		parsed.Msg = parsed.Get("msg")
-		dropTransaction(&parsed)
+		readFields(e, text)
+		e.Msg = e.Get("msg")
+		dropTransaction(e)
 	case strings.HasPrefix(text, `"`):
 		msg, n := envelope.Unescape(text[1:])
-		parsed.Msg = msg
-		readFields(&parsed, text[1+n:])
+		e.Msg = msg
+		readFields(e, text[1+n:])
 	}
-	unwrap(&parsed)
-	return parsed
+	unwrap(e)
 }
 
 // ownText cuts text where the next record starts, since newlines may have been lost.
@@ -71,17 +72,20 @@ func ownText(text string) string {
 
 // readFields reads `key=value key="value"` for as long as text has that form.
 func readFields(e *Entry, text string) {
-	for len(e.Fields.Members) < maxFields {
+	fields := &e.textFields
+	fields.Reset()
+	for len(fields.Members) < maxFields {
 		key, rest, found := strings.Cut(text, "=")
 		if !found {
-			return
+			break
 		}
 		end := valueEnd(rest)
 		// A value with no quotes may hold spaces, so the key is only the last word.
 		key = strings.Trim(key[strings.LastIndexByte(key, ' ')+1:], `"`)
-		e.Fields.Add(key, envelope.Value(rest[:end]))
+		fields.Add(key, envelope.Value(rest[:end]))
 		text = rest[end:]
 	}
+	e.Fields = *fields
 }
 
 func valueEnd(text string) int {

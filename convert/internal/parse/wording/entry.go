@@ -8,9 +8,10 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/logtime"
+	"github.com/retrospan/retrospan/convert/internal/parse"
 )
 
-// An Entry is one log record, whatever its encoding.
+// An Entry is one log record, whatever its encoding. A parser uses one for all its lines, so that none allocates.
 type Entry struct {
 	*envelope.Message
 	// Msg is the message, and Fields are the values that are logged beside it.
@@ -32,6 +33,16 @@ type Entry struct {
 	// read are the fields that were read from the message itself, and matched is set if a row's pattern did that.
 	read    []field
 	matched bool
+	// textFields keeps the memory of the fields of lines that are not JSON.
+	textFields envelope.Object
+	event      parse.Event
+}
+
+// Reset starts the entry of another message, with no text or fields.
+func (e *Entry) Reset(m *envelope.Message) {
+	e.Message, e.Fields = m, envelope.Object{}
+	e.Msg, e.Raw, e.Prose, e.SafeText = "", "", "", ""
+	e.Native, e.read, e.matched = false, e.read[:0], false
 }
 
 type field struct{ name, value string }

@@ -51,8 +51,8 @@ type Table[P any] struct {
 	rows []Row[P]
 	// patterns are compiled at their first use, since a small log needs few of them and should be read at once.
 	patterns []func() *regexp.Regexp
-	// candidates has, for the first letter of a message, the rows that may fit it.
-	candidates [letters][]int
+	// byLetter has, for the first letter of a message, the rows whose words may start it.
+	byLetter [letters]phrases.Set
 	// anywhere has the words of each row that lets them stand anywhere, less their first letter. It may be nil.
 	anywhere *phrases.List
 }
@@ -64,11 +64,8 @@ func NewTable[P any](groups ...[]Row[P]) *Table[P] {
 	for i, row := range t.rows {
 		if row.Anywhere {
 			anywhere[i] = row.Words[1:]
-		}
-		for letter := range letters {
-			if row.Anywhere || letter == letterOf(row.Words) {
-				t.candidates[letter] = append(t.candidates[letter], i)
-			}
+		} else {
+			t.byLetter[letterOf(row.Words)].Add(i)
 		}
 		pattern := row.Pattern + row.Sentence
 		t.patterns = append(t.patterns, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }))
@@ -94,18 +91,18 @@ func (t *Table[P]) Rows() []Row[P] { return t.rows }
 
 // Match returns the first row that fits, or nil. The entry gains the fields that the row's pattern reads.
 func (t *Table[P]) Match(e *Entry) *Row[P] {
-	var held phrases.Set
+	candidates := t.byLetter[letterOf(e.Msg)]
 	if t.anywhere != nil {
-		t.anywhere.Find(e.Msg, &held)
-		if len(e.Fields.Members) > 0 {
-			t.anywhere.Find(e.Raw, &held)
+		searchesRaw := len(e.Fields.Members) > 0
+		if searchesRaw {
+			t.anywhere.Find(e.Raw, &candidates)
+		}
+		if !searchesRaw || !strings.Contains(e.Raw, e.Msg) {
+			t.anywhere.Find(e.Msg, &candidates)
 		}
 	}
-	for _, i := range t.candidates[letterOf(e.Msg)] {
+	for i := range candidates.All {
 		row := &t.rows[i]
-		if row.Anywhere && !held.Has(i) {
-			continue
-		}
 		text, found := e.find(row.Words, row.Anywhere)
 		if found && t.fits(i, e, text) {
 			return row
@@ -135,13 +132,12 @@ func (t *Table[P]) fits(i int, e *Entry, text string) bool {
 	return true
 }
 
-// Read returns the event of an entry that fits the row, and whether it is one.
-func (row *Row[P]) Read(parser P, e *Entry) (parse.Event, bool) {
-	event := parse.Event{
-		Kind: row.Kind, Op: row.Op, Reason: row.Reason,
-		Logged: e.Logged(), Subject: e.Get(row.Subject), Peer: e.Get(row.Peer),
-		Failure: e.Failure(), Text: cmp.Or(e.SafeText, e.Raw),
-	}
+// Read returns the event of an entry that fits the row, and whether it is one. The event is a part of the entry.
+func (row *Row[P]) Read(parser P, e *Entry) (*parse.Event, bool) {
+	event := &e.event
+	*event = parse.Event{Kind: row.Kind, Op: row.Op, Reason: row.Reason, Fields: event.Fields[:0]}
+	event.Logged, event.Subject, event.Peer = e.Logged(), e.Get(row.Subject), e.Get(row.Peer)
+	event.Failure, event.Text = e.Failure(), cmp.Or(e.SafeText, e.Raw)
 	event.Length, _ = e.Duration(row.Length)
 	event.Value = int64(max(logtime.Digits(e.Get(row.Value)), 0))
 	// With no stamp, only a program's name, fields or a pattern tell a log's line from prose that quotes it.
@@ -152,7 +148,7 @@ func (row *Row[P]) Read(parser P, e *Entry) (parse.Event, bool) {
 	if row.Refine == nil {
 		return event, true
 	}
-	isEvent := row.Refine(parser, e, &event)
+	isEvent := row.Refine(parser, e, event)
 	return event, isEvent
 }
 
