@@ -10,7 +10,7 @@ import (
 // length, so they are told by their content. The records must be in order of start.
 func (w *Window) dropDuplicates() {
 	records := w.Records
-	best := map[sameRecord]int{}
+	best, mayHaveCleared := map[sameRecord]int{}, false
 	for first := 0; first < len(records); {
 		// A block's start is printed to the millisecond, and only some copies can refine it.
 		millisecond := records[first].Start / record.Millisecond
@@ -18,12 +18,15 @@ func (w *Window) dropDuplicates() {
 		for end < len(records) && records[end].Start/record.Millisecond == millisecond {
 			end++
 		}
-		if mayRepeat(records[first:end]) {
+		if end-first > 1 && mayRepeat(records[first:end]) {
 			w.clearCopies(records[first:end], best)
+			mayHaveCleared = true
 		}
 		first = end
 	}
-	w.Records = slices.DeleteFunc(records, func(r *record.Record) bool { return r == nil })
+	if mayHaveCleared {
+		w.Records = slices.DeleteFunc(records, func(r *record.Record) bool { return r == nil })
+	}
 }
 
 // dropDistantCopies drops the duplicates that would lie in different windows, because their logs are taken

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
@@ -20,7 +19,7 @@ func (f *Forest) Claim(records []*record.Record, taken func(*record.Record) bool
 			f.detach(r)
 		}
 	}
-	f.Roots, f.descriptions = slices.Grow(f.Roots[:0], len(records)), sync.OnceValue(f.describeAll)
+	f.Roots, f.describing = f.Roots[:0], sync.Once{}
 	for _, r := range records {
 		root := f.Root(r)
 		if f.IsClaimed(root) || taken(r) {

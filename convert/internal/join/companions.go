@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
@@ -236,8 +237,7 @@ func (p *pairer) proposeReads(apply *record.Record) {
 // proposeWrites offers a slow write's warning to the writes that end when it does. The warning times only the apply, so
 // the starts do not compare.
 func (p *pairer) proposeWrites(apply *record.Record, writes []*record.Record) {
-	byEnd := func(r *record.Record, t int64) int { return cmp.Compare(r.End, t) }
-	first, _ := slices.BinarySearchFunc(writes, apply.End-2*ms, byEnd)
+	first := sort.Search(len(writes), func(i int) bool { return writes[i].End >= apply.End-2*ms })
 	for _, call := range writes[first:min(len(writes), first+maxTried)] {
 		if call.End-apply.End > maxLogDelay {
 			break

@@ -26,8 +26,8 @@ type descriptions struct {
 	index []int32 // by record id
 }
 
-func (f *Forest) describeAll() *descriptions {
-	d := &f.scratch.described
+func (f *Forest) describeAll() {
+	d := &f.descriptions
 	d.index = reuse.Zeroed(d.index, len(f.Records))
 	isOwn := func(r *record.Record) bool { return !r.Kind.IsCall() || f.IsTopCall(r) }
 	count := 0
@@ -44,12 +44,11 @@ func (f *Forest) describeAll() *descriptions {
 		}
 		f.describe(&d.all[next], r, titles)
 		d.index[r.ID] = next
-		if r.Kind.IsCall() {
+		if r.Kind.IsCall() && f.hasChild(r) {
 			f.Walk(r, func(inner *record.Record) { d.index[inner.ID] = next })
 		}
 		next++
 	}
-	return d
 }
 
 func (f *Forest) describe(d *description, r *record.Record, titles *strings.Builder) {
@@ -70,8 +69,8 @@ func (f *Forest) describe(d *description, r *record.Record, titles *strings.Buil
 }
 
 func (f *Forest) description(r *record.Record) *description {
-	d := f.descriptions()
-	return &d.all[d.index[r.ID]]
+	f.describing.Do(f.describeAll)
+	return &f.descriptions.all[f.descriptions.index[r.ID]]
 }
 
 // IsRequest reports whether a root counts as one request: a client waited for the control plane in it, and no other

@@ -3,6 +3,7 @@ package join
 import (
 	"context"
 	"iter"
+	"sync"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/reuse"
@@ -17,8 +18,9 @@ type Forest struct {
 	nodes []node // by record id
 	// Few records have candidates, so they are kept apart.
 	candidates map[*record.Record][]Candidate
-	// descriptions are made at their first use, when the trees and the names in them are final.
-	descriptions func() *descriptions
+	// The descriptions are made at their first use, when the trees and the names in them are final.
+	describing   sync.Once
+	descriptions descriptions
 
 	// The fields below are needed only while joining, and are not kept in the temporary file.
 	ctx  context.Context
@@ -30,12 +32,11 @@ type Forest struct {
 
 // scratch is the working memory that a forest hands on to the next.
 type scratch struct {
-	pairer    pairer
-	requests  []request
-	calls     []call
-	keys      map[string]*keyCalls
-	slots     []slot
-	described descriptions
+	pairer   pairer
+	requests []request
+	calls    []call
+	keys     map[string]*keyCalls
+	slots    []slot
 }
 
 // A node links a record to its parent, its children and its siblings.
@@ -83,13 +84,14 @@ var idleForests reuse.Pool[Forest]
 func newForest(ctx context.Context, plan *Plan, table *record.Table) *Forest {
 	f := idleForests.Take()
 	*f = Forest{
-		Table:      table,
-		Roots:      f.Roots[:0],
-		nodes:      reuse.Zeroed(f.nodes, len(table.Records)),
-		candidates: map[*record.Record][]Candidate{},
-		ctx:        ctx,
-		plan:       plan,
-		scratch:    f.scratch,
+		Table:        table,
+		Roots:        f.Roots[:0],
+		nodes:        reuse.Zeroed(f.nodes, len(table.Records)),
+		candidates:   map[*record.Record][]Candidate{},
+		ctx:          ctx,
+		plan:         plan,
+		scratch:      f.scratch,
+		descriptions: f.descriptions,
 	}
 	return f
 }

@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/apipath"
@@ -244,6 +245,5 @@ func (x *callIndex) addKey(elements ...string) *keyCalls {
 
 // searchCalls returns the index of the first of sorted calls that starts at or after t.
 func searchCalls(sorted []*call, t int64) int {
-	at, _ := slices.BinarySearchFunc(sorted, t, func(c *call, t int64) int { return cmp.Compare(c.Start, t) })
-	return at
+	return sort.Search(len(sorted), func(i int) bool { return sorted[i].Start >= t })
 }

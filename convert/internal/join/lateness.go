@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
@@ -78,7 +79,7 @@ func (s *slot) callsInside(m *member, lag lag) (first *call, count int) {
 // holds several calls, so none may be near t. That does not show that none was late, so calls up to
 // [record.Reach] away then count.
 func latenessAt(calls []soleCall, t int64) lateness {
-	middle, _ := slices.BinarySearchFunc(calls, t, func(c soleCall, t int64) int { return cmp.Compare(c.at, t) })
+	middle := sort.Search(len(calls), func(i int) bool { return calls[i].at >= t })
 	nearest := calls[max(0, middle-latenessNeighbours):min(len(calls), middle+latenessNeighbours)]
 	isNear := func(c soleCall) bool { return abs(c.at-t) <= latenessReach }
 	anyNear := slices.ContainsFunc(nearest, isNear)

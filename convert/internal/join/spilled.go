@@ -2,7 +2,6 @@ package join
 
 import (
 	"cmp"
-	"sync"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/spill"
@@ -53,7 +52,6 @@ func (s *SpilledForest) Load() (*Forest, error) {
 		return nil, err
 	}
 	f := &Forest{Table: table, nodes: nodes, candidates: map[*record.Record][]Candidate{}}
-	f.descriptions = sync.OnceValue(f.describeAll)
 	f.Roots = make([]*record.Record, s.roots)
 	for _, r := range f.Records {
 		if f.IsClaimed(r) {

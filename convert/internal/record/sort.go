@@ -1,17 +1,23 @@
 package record
 
-import (
-	"cmp"
-	"slices"
-)
+import "sort"
 
 // Sort puts records in order of start, and keeps the order of those that tie.
-func Sort(records []*Record) { mergeSort(records, make([]*Record, len(records)/2+1)) }
+func Sort(records []*Record) {
+	for i := 1; i < len(records); i++ {
+		if records[i].Start < records[i-1].Start {
+			mergeSort(records, make([]*Record, len(records)/2+1))
+			return
+		}
+	}
+}
 
 // mergeSort does next to no work where records are in order already. A log is, but for
 // its stalls, which makes this several times as fast as the library's sorts.
 func mergeSort(records, spare []*Record) {
-	if len(records) < 2 {
+	const fewRecords = 16
+	if len(records) <= fewRecords {
+		insertionSort(records)
 		return
 	}
 	middle := len(records) / 2
@@ -32,8 +38,19 @@ func mergeSort(records, spare []*Record) {
 	}
 }
 
+func insertionSort(records []*Record) {
+	for i, r := range records {
+		to := i
+		for ; to > 0 && records[to-1].Start > r.Start; to-- {
+			records[to] = records[to-1]
+		}
+		if to < i {
+			records[to] = r
+		}
+	}
+}
+
 // Search returns the index of the first of sorted records that starts at or after t.
 func Search(sorted []*Record, t int64) int {
-	at, _ := slices.BinarySearchFunc(sorted, t, func(r *Record, t int64) int { return cmp.Compare(r.Start, t) })
-	return at
+	return sort.Search(len(sorted), func(i int) bool { return sorted[i].Start >= t })
 }

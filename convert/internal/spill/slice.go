@@ -2,6 +2,7 @@ package spill
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -21,8 +22,12 @@ func Put[T any](f *File, values []T) Slice[T] {
 // PutEach is [Put] for the values that pointers lead to.
 func PutEach[T any](f *File, pointers []*T) Slice[T] {
 	return put[T](f, len(pointers), func(f *File) {
-		for _, value := range pointers {
-			f.append(bytesOf(unsafe.Slice(value, 1)))
+		var values [64]T
+		for some := range slices.Chunk(pointers, len(values)) {
+			for i, value := range some {
+				values[i] = *value
+			}
+			f.append(bytesOf(values[:len(some)]))
 		}
 	})
 }

@@ -124,6 +124,9 @@ func (c *stepCounter) findInner(r *record.Record) {
 }
 
 func isMostlyCovered(step interval.Interval, by []interval.Interval) bool {
+	if len(by) == 0 {
+		return step.Length() == 0
+	}
 	return 2*interval.Covered(by, step) >= step.Length()
 }
 
