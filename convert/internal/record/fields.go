@@ -37,15 +37,14 @@ func (f Fields) All() iter.Seq[Field] {
 
 // Lookup returns the value of the first field with this name.
 func (f Fields) Lookup(name FieldName) (value string, found bool) {
-	for rest := string(f); rest != ""; {
-		current := FieldName(rest[0])
-		rest = rest[1:]
+	for at := 0; at < len(f); {
+		current, start := FieldName(f[at]), 0
+		start, at = locate(string(f), at+1)
 		if current <= OtherDuration {
-			_, rest = unpack(rest)
+			start, at = locate(string(f), at) // that was its logged name
 		}
-		value, rest = unpack(rest)
 		if current == name {
-			return value, true
+			return string(f[start:at]), true
 		}
 	}
 	return "", false
@@ -103,16 +102,16 @@ func appendLength(packed []byte, length int) []byte {
 
 // unpack reads a text that follows its length.
 func unpack(packed string) (text, rest string) {
-	if end := int(packed[0]) + 1; end <= 0x80 {
-		return packed[1:end], packed[end:]
-	}
-	return unpackLong(packed)
+	start, end := locate(packed, 0)
+	return packed[start:end], packed[end:]
 }
 
-// unpackLong handles lengths of more than one byte. It is a separate function so that unpack can be inlined.
-func unpackLong(packed string) (text, rest string) {
-	head := packed[:min(len(packed), binary.MaxVarintLen32)]
-	length, width := binary.Uvarint([]byte(head))
-	end := width + int(length)
-	return packed[width:end], packed[end:]
+// locate returns the bounds of the text whose length is at an index. Unlike [binary.Uvarint], it can be inlined.
+func locate(packed string, at int) (start, end int) {
+	length := int(packed[at])
+	for shift := 7; packed[at] >= 0x80; shift += 7 {
+		at++
+		length += (int(packed[at]) - 1) << shift // the 1 takes away the earlier byte's mark that more follow
+	}
+	return at + 1, at + 1 + length
 }

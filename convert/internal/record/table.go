@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -100,16 +99,17 @@ func (t *Table) Process(r *Record) *Process { return t.Source(r).Process }
 
 // Text returns the string that id names. It keeps all the table's text in memory, so clone it to hold it for long.
 func (t *Table) Text(id Text) string {
-	rest := t.texts[id:]
-	text, _ := unpack(unsafe.String(unsafe.SliceData(rest), len(rest))) // texts are only ever appended to
-	return text
+	start, end := locate(t.allText(), int(id))
+	return t.allText()[start:end]
 }
+
+// allText need not copy, since texts are only ever appended to.
+func (t *Table) allText() string { return unsafe.String(unsafe.SliceData(t.texts), len(t.texts)) }
 
 // packedText returns a text with the length that goes before it.
 func (t *Table) packedText(id Text) []byte {
-	rest := t.texts[id:]
-	length, width := binary.Uvarint(rest)
-	return rest[:width+int(length)]
+	_, end := locate(t.allText(), int(id))
+	return t.texts[id:end]
 }
 
 func (t *Table) addText(text string) Text {
