@@ -12,8 +12,10 @@ import (
 // identity of process pointers, and compile its decoder again for each stall.
 type codec struct {
 	*Packer
-	isReading bool
-	unread    string
+	// source is nil while writing. text is a copy of it, which the strings that are read share.
+	source []byte
+	text   string
+	offset int
 }
 
 func (c *codec) details(d *details) {
@@ -74,30 +76,34 @@ func (c *codec) process(process **record.Process) { c.processes.code(c, process)
 // pointers numbers the pointers that have been written.
 type pointers[T any] struct {
 	all     []*T
-	indexes map[*T]int
+	indexes map[*T]int64
 }
 
 func (p *pointers[T]) code(c *codec, pointer **T) {
-	index, isKnown := p.indexes[*pointer]
-	if !isKnown && !c.isReading {
-		if p.indexes == nil {
-			p.indexes = map[*T]int{}
-		}
-		index = len(p.all)
-		p.all, p.indexes[*pointer] = append(p.all, *pointer), index
-	}
-	codeNumber(c, &index)
-	*pointer = p.all[index]
-}
-
-func codeNumber[T ~uint8 | ~int | ~int32 | ~int64](c *codec, n *T) {
-	if !c.isReading {
-		c.written = binary.AppendVarint(c.written, int64(*n))
+	if c.source != nil {
+		*pointer = p.all[c.number(0)]
 		return
 	}
-	value, size := binary.Varint([]byte(c.unread[:min(len(c.unread), binary.MaxVarintLen64)]))
-	*n, c.unread = T(value), c.unread[size:]
+	index, isKnown := p.indexes[*pointer]
+	if !isKnown {
+		index = int64(len(p.all))
+		p.all, p.indexes[*pointer] = append(p.all, *pointer), index
+	}
+	c.number(index)
 }
+
+// number writes a number and returns it, or returns the one that it reads.
+func (c *codec) number(n int64) int64 {
+	if c.source == nil {
+		c.written = binary.AppendVarint(c.written, n)
+		return n
+	}
+	n, size := binary.Varint(c.source[c.offset:])
+	c.offset += size
+	return n
+}
+
+func codeNumber[T ~uint8 | ~int | ~int32 | ~int64](c *codec, n *T) { *n = T(c.number(int64(*n))) }
 
 func (c *codec) flags(flags ...*bool) {
 	bits := 0
@@ -113,19 +119,17 @@ func (c *codec) flags(flags ...*bool) {
 }
 
 func codeText[T ~string](c *codec, text *T) {
-	length := len(*text)
-	codeNumber(c, &length)
-	if c.isReading {
-		*text, c.unread = T(c.unread[:length]), c.unread[length:]
-	} else {
+	length := int(c.number(int64(len(*text))))
+	if c.source == nil {
 		c.written = append(c.written, *text...)
+		return
 	}
+	*text = T(c.text[c.offset:][:length])
+	c.offset += length
 }
 
 func codeList[T any](c *codec, list *[]T, codeItem func(*codec, *T)) {
-	length := len(*list)
-	codeNumber(c, &length)
-	if c.isReading && length > 0 {
+	if length := int(c.number(int64(len(*list)))); length > len(*list) {
 		*list = make([]T, length)
 	}
 	for i := range *list {

@@ -128,6 +128,12 @@ type Packer struct {
 	written []byte
 }
 
+func newPacker(model *cluster.Model, options Options) *Packer {
+	p := &Packer{model: model, given: options.Given, file: options.File}
+	p.processes.indexes, p.sources.indexes = map[*record.Process]int64{}, map[*record.Source]int64{}
+	return p
+}
+
 func (p *Packer) pack(d *details) spill.Slice[byte] {
 	p.written = p.written[:0]
 	(&codec{Packer: p}).details(d)
@@ -140,7 +146,7 @@ func (p *Packer) unpack(encoded spill.Slice[byte]) (*details, error) {
 		return nil, err
 	}
 	d := &details{known: advice.Case{Cluster: p.model}}
-	(&codec{Packer: p, isReading: true, unread: string(bytes)}).details(d)
+	(&codec{Packer: p, source: bytes, text: string(bytes)}).details(d)
 	return d, nil
 }
 

@@ -60,7 +60,7 @@ func TestDetailsComeBackWhole(t *testing.T) {
 	want.clients.values, want.resources.values = filled[[]spans.Count](60), filled[[]spans.Count](70)
 	want.leases.values = filled[[]spans.Lease](80)
 
-	packer := &Packer{file: file}
+	packer := newPacker(nil, Options{File: file})
 	encoded := packer.pack(want)
 	packer.pack(&details{says: string(make([]byte, 1<<17))}) // moves the first ones to the disk
 	got, err := packer.unpack(encoded)

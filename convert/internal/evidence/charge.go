@@ -111,7 +111,7 @@ func (s *spent) bounds(all interval.Interval) interval.Interval {
 	if len(s.intervals) == 0 {
 		return all
 	}
-	bounds := s.intervals[0]
+	bounds := interval.None
 	for _, next := range s.intervals {
 		bounds = interval.Hull(bounds, next)
 	}
@@ -156,7 +156,7 @@ func (c *charger) chargeBlock(block *record.Record) {
 	for i := range items {
 		item, to := &items[i], c.layerOfItem(block, items, i)
 		c.charge(to, block, c.AlignedItem(block, item))
-		if to != nowhere && to != inStorage {
+		if to != nowhere && to != inStorage && item.Length() > c.layers[to].stepLength {
 			webhook := c.Fields(item.Fields).Get(record.FieldWebhook)
 			c.layers[to].name(c.Text(item.Name), item.Role, item.Length(), webhook)
 		}

@@ -48,10 +48,9 @@ func (s *Timeframe) addLeaderless(shown *Fact, during interval.Interval, isLong 
 // They have lost no leader, so no other line says that they have none.
 func (s *Timeframe) examineCampaigns() {
 	lost := s.periodsOf(Leaderless)
+	isKnown := func(f *Fact) bool { return Coverage(lost, f.During.Widened(nextRequest)) > 0 }
 	for _, member := range s.Members() {
-		campaigns := slices.DeleteFunc(slices.Clone(s.Of(record.Campaign)), func(f *Fact) bool {
-			return f.Process() != member || Coverage(lost, f.During.Widened(nextRequest)) > 0
-		})
+		campaigns := slices.DeleteFunc(loggedBy(member, slices.Clone(s.Of(record.Campaign))), isKnown)
 		for len(campaigns) > 0 {
 			during, n := campaigns[0].During, 1
 			for ; n < len(campaigns) && campaigns[n].Start-during.End <= RetryGap+s.ElectionTime(); n++ {

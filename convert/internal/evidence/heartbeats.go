@@ -66,13 +66,11 @@ func (s *Timeframe) wasMissed(gap *Fact) bool {
 	if len(s.During(gap.During, record.Fsync)) > 0 {
 		return false
 	}
-	waits, unseen := startingIn(s.Waits, gap.During), 0
-	for _, wait := range waits {
-		mayBeIts := wait.Member == nil && slices.Contains(s.CalledBy(wait.Waiter), gap.Process())
-		if wait.Request && mayBeIts && s.activityOf(gap.Process()).tracesWrites {
-			unseen++
-		}
-	}
+	waits, leader := startingIn(s.Waits, gap.During), gap.Process()
+	unseen := count(waits, func(w *Wait) bool {
+		mayBeIts := w.Request && w.Member == nil && slices.Contains(s.CalledBy(w.Waiter), leader)
+		return mayBeIts && s.activityOf(leader).tracesWrites
+	})
 	wasFelt := len(waits) > 0 || len(s.During(gap.During, record.NoLeader, record.LeaderChanged)) > 0
 	return unseen >= Repeated || gap.Length() >= unloggedSync && wasFelt
 }

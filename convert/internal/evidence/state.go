@@ -251,23 +251,15 @@ func (s *State) absentAt(instant int64) int {
 			absent++
 		}
 	}
-	for _, member := range s.members {
-		if member.MemberID == "" {
-			absent-- // it may be one of those that are named
-		}
-	}
+	// A member whose id is not known may be one of those that are named.
+	absent -= count(s.members, func(member *record.Process) bool { return member.MemberID == "" })
 	return max(absent, 0)
 }
 
 // MissingMembers counts the members of a stretch of time that have no log of it.
 func (s *State) MissingMembers(during interval.Interval) int {
-	missing := s.absentAt(during.Start)
-	for _, member := range s.members {
-		if !s.covers(member, during) {
-			missing++
-		}
-	}
-	return missing
+	lacksLog := func(member *record.Process) bool { return !s.covers(member, during) }
+	return s.absentAt(during.Start) + count(s.members, lacksLog)
 }
 
 // ElectionTime is how long a member goes without its leader before it says so: up to twice the election timeout.

@@ -155,16 +155,21 @@ func (s *Timeframe) judgeRunningMember(x *sample) {
 	if len(x.waits) < Repeated {
 		return
 	}
-	moments, batched := batches(x.waits)
-	switch inBatches := 3*batched >= len(x.waits); {
-	case inBatches && x.waitedForStore():
+	switch onStore := x.waitedForStore(); {
+	case onStore && x.inBatches():
 		s.add(x.fact(StoreWaits, storeWait))
-	case inBatches && s.IsSingle():
+	case !onStore && s.IsSingle() && x.inBatches():
 		s.add(x.fact(LoneBatches, length))
 	// To the others, a member with a slow disk or too little CPU looks like a slow link.
 	case s.HasPeers() && s.MissingMembers(x.bucket) == 0:
-		s.judgeLinks(x, moments)
+		s.judgeLinks(x)
 	}
+}
+
+// inBatches reports whether many of the waits ended together.
+func (s *sample) inBatches() bool {
+	_, batched := batches(s.waits)
+	return 3*batched >= len(s.waits)
 }
 
 // waitedForStore reports whether a member's calls waited long for its own store.
@@ -181,8 +186,8 @@ func (s *sample) waitedForStore() bool {
 // isSlowCommit reports whether a wait for the member's own store is long, also beside the usual length of its calls.
 func isSlowCommit(wait, usual int64) bool { return wait >= max(slowCommit, usual/10) }
 
-// judgeLinks looks for a slow network behind waits that ended at some number of moments.
-func (s *Timeframe) judgeLinks(x *sample, moments int) {
+// judgeLinks looks for a slow network behind the waits of a running member.
+func (s *Timeframe) judgeLinks(x *sample) {
 	usual := medianLength(x.waits)
 	_, longest := most(x.work, raftWait)
 	switch delay, steady := steadyDelay(x.writes); {
@@ -192,8 +197,10 @@ func (s *Timeframe) judgeLinks(x *sample, moments int) {
 	// No network makes a leader's heartbeats late.
 	case len(s.gapsAround(s.slowPeer(x), x.bucket)) > 0:
 	// etcd would have logged a sync this long. It may also be two short ones, unless it happens again and again.
-	case longest > 2*unloggedSync || longest > unloggedSync && moments >= leastMoments && usual >= silentSyncs:
-		s.add(x.fact(PeerWaits, raftWait).about(s.slowPeer(x)))
+	case longest > unloggedSync:
+		if moments, _ := batches(x.waits); longest > 2*unloggedSync || moments >= leastMoments && usual >= silentSyncs {
+			s.add(x.fact(PeerWaits, raftWait).about(s.slowPeer(x)))
+		}
 	}
 }
 
@@ -264,8 +271,8 @@ func (s *Timeframe) SawNoWait(apiserver *record.Process, during interval.Interva
 	return true
 }
 
-// judgeUnseenWaits judges the requests of a running apiserver that waited for etcd, while etcd logged no wait. Writes of
-// a steady length show a slow link. Requests that began at scattered instants and were all answered together show a
+// judgeUnseenWaits judges a running apiserver's requests that waited for etcd, while etcd logged no wait. Writes of a
+// steady length show a slow link. Requests that began at scattered instants and were all answered together show a
 // member that was paused.
 func (s *Timeframe) judgeUnseenWaits(x *sample) {
 	if delay, steady := steadyDelay(x.writes); steady {
