@@ -42,21 +42,21 @@ func (p *controlPlane) missingLogs(s *openStall, confidence spans.Confidence) (m
 	return missing
 }
 
-// An outlook holds what the logs show that may call for advice without being a condition, such as a large database.
-type outlook struct {
+// warnings are what the logs show that may call for advice without being a condition, such as a large database.
+type warnings struct {
 	database advice.Database
 	// unreachable is the last error of a client that reached no apiserver.
 	unreachable record.Reason
 }
 
-func (o *outlook) note(line *evidence.Fact) {
+func (w *warnings) note(line *evidence.Fact) {
 	switch {
 	case line.Kind == record.QuotaSet, line.Kind == record.QuotaExceeded:
-		o.database.Quota = cmp.Or(line.Value, o.database.Quota)
+		w.database.Quota = cmp.Or(line.Value, w.database.Quota)
 	case line.DatabaseSize > 0:
-		o.database.Member, o.database.Size, o.database.InUse = line.Process(), line.DatabaseSize, line.DatabaseInUse
+		w.database.Member, w.database.Size, w.database.InUse = line.Process(), line.DatabaseSize, line.DatabaseInUse
 	case line.Reason.NeverServed() && line.Process().Component != record.Etcd && line.Kind != record.StoreCallFailed:
-		o.unreachable = line.Reason
+		w.unreachable = line.Reason
 	}
 }
 
@@ -70,11 +70,11 @@ func (p *controlPlane) advise(found *Diagnosis) []spans.Advice {
 	isUnplanned := func(c *PackedCondition) bool { return !c.Planned }
 	isExplained := len(found.Stalls) > 0 || slices.ContainsFunc(found.Conditions, isUnplanned)
 	if !isExplained && slices.ContainsFunc(found.Events, isBlocked) {
-		all = advice.For(spans.CauseUnreachable, advice.Case{Cluster: p.model, Reason: p.outlook.unreachable})
+		all = advice.For(spans.CauseUnreachable, advice.Case{Cluster: p.model, Reason: p.warnings.unreachable})
 	}
 	isOverQuota := func(c *PackedCondition) bool { return c.Cause == spans.CauseEtcdQuota }
 	if slices.ContainsFunc(found.Conditions, isOverQuota) {
 		return all
 	}
-	return append(all, advice.ForDatabase(p.model, p.outlook.database)...)
+	return append(all, advice.ForDatabase(p.model, p.warnings.database)...)
 }

@@ -94,7 +94,8 @@ func New(model *cluster.Model, options Options) *Diagnoser {
 	if options.Keep == nil {
 		options.Keep = func(*spans.Process, interval.Interval) bool { return true }
 	}
-	return &Diagnoser{model: model, options: options, packer: newPacker(model, options), byNumber: map[int]*controlPlane{}}
+	packer := newPacker(model, options)
+	return &Diagnoser{model: model, options: options, packer: packer, byNumber: map[int]*controlPlane{}}
 }
 
 // Add queues a batch, which the caller must not use again. Items for a time already decided go with the next slice.

@@ -105,7 +105,7 @@ type openEvent struct {
 // report folds the lines of one slice into events.
 func (p *controlPlane) report(lines []*evidence.Fact, stallOf map[*evidence.Fact]*openStall) {
 	for _, line := range lines {
-		p.outlook.note(line)
+		p.warnings.note(line)
 		w, reported := wordingOf(line)
 		if !reported || line.End <= 0 {
 			continue

@@ -162,11 +162,11 @@ func (p *Packer) UnpackStall(packed *PackedStall) (*Stall, error) {
 	for i, request := range d.slow {
 		s.Slow[i] = request.ref
 	}
-	s.Waited, s.Clients, s.Resources, s.Leases = nodesOf(d.waiters), d.clients.values, d.resources.values, d.leases.values
+	s.Clients, s.Resources, s.Leases = d.clients.values, d.resources.values, d.leases.values
 	s.Reason, s.Culprit, s.Candidates = d.reason(), d.known.Culprit, d.known.Candidates
 	s.Evidence, s.Cited = d.cite()
 	s.Advice = p.given.AskForLogs(d.adviseOn, d.missing, advice.For(d.adviseOn, d.known))
-	s.Nodes = nodesOf(d.known.AtFault)
+	s.Nodes, s.Waited = nodesOf(d.known.AtFault), nodesOf(d.waiters)
 	if s.AtFault = len(s.Nodes) > 0; !s.AtFault {
 		s.Nodes = slices.Clone(s.Waited)
 	}

@@ -34,7 +34,7 @@ type controlPlane struct {
 	conditions []*condition
 	stalls     []*openStall
 	events     eventLog
-	outlook    outlook
+	warnings   warnings
 	settled    Diagnosis
 	// signs and sawFatal are kept only for a few pasted lines. See picked.go.
 	signs    []*condition

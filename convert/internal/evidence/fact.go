@@ -88,10 +88,9 @@ type Fact struct {
 // NewFact returns the fact of an event, or of etcd's background work.
 func NewFact(table *record.Table, r *record.Record) Fact {
 	during := table.Aligned(r)
-	f := Fact{
-		Citation: Citation{Source: table.Source(r), Line: r.Line, Ref: NoRef, Interval: during, Title: r.Event.String()},
-		Kind:     r.Event, During: during, Op: r.Op, Reason: table.Reason(r), Unfinished: r.Timing == record.NeverEnded,
-	}
+	line := Citation{Source: table.Source(r), Line: r.Line, Ref: NoRef, Interval: during, Title: r.Event.String()}
+	f := Fact{Citation: line, Kind: r.Event, During: during, Op: r.Op, Reason: table.Reason(r)}
+	f.Unfinished = r.Timing == record.NeverEnded
 	fields, notes := table.Fields(r.Fields), table.Fields(r.Notes)
 	f.Excerpt = strings.Clone(notes.Get(record.NoteExcerpt))
 	f.Failure = strings.Clone(notes.Get(record.NoteFailure))

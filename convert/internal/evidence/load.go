@@ -9,8 +9,8 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// dominant returns the name, such as a client's, that at least dominantFraction of the named waits have, and their number.
-// It returns "" if no name is that common.
+// dominant returns the name, such as a client's, that at least dominantFraction of the named waits have, and their
+// number. It returns "" if no name is that common.
 func dominant(waits []*Wait, nameOf func(*Wait) string) (name string, n int) {
 	// A name that has a majority is the one left when each other name has cancelled one of it.
 	lead, total := 0, 0

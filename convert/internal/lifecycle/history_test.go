@@ -16,7 +16,8 @@ import (
 // randomLife returns the lines of a process that runs for seconds or hours, and ends in many ways.
 func randomLife(random *rand.Rand, component record.Component) (facts []*evidence.Fact) {
 	source := &record.Source{File: component.Service(), Process: &record.Process{
-		Process: spans.Process{Service: component.Service(), Pod: "pod"}, Component: component, Part: record.ControlPlane,
+		Process:   spans.Process{Service: component.Service(), Pod: "pod"},
+		Component: component, Part: record.ControlPlane,
 	}}
 	endings := [][]record.EventKind{
 		{}, {record.Shutdown}, {record.Fatal}, {record.Fatal, record.Exited}, {record.OOMKill},
@@ -65,7 +66,7 @@ func TestRecentFactsShowTheSameStopsAsAllFacts(t *testing.T) {
 			compared += len(want)
 		}
 		if compared == 0 || len(h.recentFacts) > total/4 {
-			t.Errorf("seed %d: compared %d facts, and %d of %d are still recent", seed, compared, len(h.recentFacts), total)
+			t.Errorf("seed %d: %d facts compared, %d of %d kept", seed, compared, len(h.recentFacts), total)
 		}
 	}
 }

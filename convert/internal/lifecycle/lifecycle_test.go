@@ -259,12 +259,12 @@ func TestScenarios(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var got []string
 			for _, e := range stops(t, scenario.files) {
-				kind, who := string(e.Kind), e.Process.Service
+				kind, who := string(e.Kind), e.Service
 				if e.Planned {
 					kind = "planned " + kind
 				}
-				if e.Process.Node != "" {
-					who += " on " + e.Process.Node
+				if e.Node != "" {
+					who += " on " + e.Node
 				}
 				got = append(got, fmt.Sprintf("%d %s: %s %s", e.Count, kind, who, e.Detail))
 			}
