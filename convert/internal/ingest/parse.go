@@ -7,54 +7,13 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/cluster"
 	"github.com/retrospan/retrospan/convert/internal/envelope"
 	"github.com/retrospan/retrospan/convert/internal/parse"
-	"github.com/retrospan/retrospan/convert/internal/parse/audit"
-	"github.com/retrospan/retrospan/convert/internal/parse/errorlog"
-	"github.com/retrospan/retrospan/convert/internal/parse/etcdlog"
-	"github.com/retrospan/retrospan/convert/internal/parse/journal"
-	"github.com/retrospan/retrospan/convert/internal/parse/kine"
-	"github.com/retrospan/retrospan/convert/internal/parse/klog"
 	"github.com/retrospan/retrospan/convert/internal/parse/kubetrace"
 	"github.com/retrospan/retrospan/convert/internal/parse/objects"
-	"github.com/retrospan/retrospan/convert/internal/parse/requestlog"
 	"github.com/retrospan/retrospan/convert/internal/record"
 	"github.com/retrospan/retrospan/convert/internal/spill"
 	"github.com/retrospan/retrospan/convert/internal/traffic"
 	"github.com/retrospan/retrospan/internal/interval"
 )
-
-// parsersOf returns a parser for each sort of log. They are asked in this order.
-func parsersOf(
-	out *parse.Output, errors *errorlog.Parser, blocks *kubetrace.Parser, requests *requestlog.Parser,
-) []parse.Parser {
-	return []parse.Parser{
-		errors, etcdlog.New(out), audit.New(out), kine.New(out), blocks, requests,
-		klog.New(out), journal.New(out), versionParser{out},
-		remnantParser{out},
-	}
-}
-
-// A cueIndex finds the cues of all parsers, and knows which parsers asked for each.
-type cueIndex struct {
-	*envelope.Cues
-	askedBy map[envelope.Cue][]int
-}
-
-var allCues = sync.OnceValue(func() cueIndex {
-	index := cueIndex{askedBy: map[envelope.Cue][]int{}}
-	var cues []envelope.Cue
-	for i, parser := range parsersOf(nil, errorlog.New(nil), kubetrace.New(nil), requestlog.New(nil)) {
-		for _, cue := range parser.Cues() {
-			if index.askedBy[cue] == nil {
-				cues = append(cues, cue)
-			}
-			if !slices.Contains(index.askedBy[cue], i) {
-				index.askedBy[cue] = append(index.askedBy[cue], i)
-			}
-		}
-	}
-	index.Cues = envelope.NewCues(cues...)
-	return index
-})
 
 // parsed is what one chunk holds.
 type parsed struct {
@@ -152,7 +111,7 @@ func (ps *parsers) take() *chunkParser {
 	if ps.count != nil {
 		p.out.Counter = traffic.NewCounter(*ps.count)
 	}
-	p.blocks = kubetrace.New(&p.out)
+	p.parserSet = newParserSet(&p.out)
 	p.scanner = envelope.NewScanner(allCues().Cues, p)
 	return p
 }
@@ -166,16 +125,10 @@ func (ps *parsers) release(p *chunkParser) {
 // A chunkParser passes the messages of a chunk to the parsers. It is an [envelope.Reader].
 type chunkParser struct {
 	parsed
-	newSource  func(file string) *record.Source
-	scanner    *envelope.Scanner
-	out        parse.Output
-	all        []parse.Parser
-	blocks     *kubetrace.Parser
-	requests   *requestlog.Parser
-	errorLines *errorlog.Parser
-	// askedBy has the parsers that asked for lastCue.
-	lastCue envelope.Cue
-	askedBy []int
+	*parserSet
+	newSource func(file string) *record.Source
+	scanner   *envelope.Scanner
+	out       parse.Output
 }
 
 func (p *chunkParser) useTable(table *record.Table) {
@@ -217,10 +170,7 @@ func (p *chunkParser) reset(j job) {
 	p.out.Records, p.out.Damage = p.out.Records[:0], nil
 	p.out.Errors, p.out.Undated = record.ErrorGroups{}, nil
 	p.out.LastLog, p.out.LastError, p.out.LastFatal = parse.KubernetesLog, 0, 0
-	p.blocks.Reset()
-	p.requests = requestlog.New(&p.out)
-	p.errorLines = errorlog.New(&p.out)
-	p.all = parsersOf(&p.out, p.errorLines, p.blocks, p.requests)
+	p.parserSet.reset(&p.out)
 	p.takeTables() // those of a first scan would count twice
 }
 
@@ -229,39 +179,6 @@ func (p *chunkParser) takeTables() []*traffic.Table {
 		return nil
 	}
 	return p.out.Counter.Take()
-}
-
-func (p *chunkParser) Object(m *envelope.Message) bool {
-	for _, parser := range p.all {
-		if parser.Object(m) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *chunkParser) Text(m *envelope.Message) int {
-	if m.Cue != p.lastCue {
-		p.lastCue, p.askedBy = m.Cue, allCues().askedBy[m.Cue]
-	}
-	for _, i := range p.askedBy {
-		n := p.all[i].Text(m)
-		if n > 0 {
-			return n
-		}
-	}
-	return 0
-}
-
-func (p *chunkParser) Skim(text string) (n, lines int) { return p.requests.Skim(text) }
-
-func (p *chunkParser) Wanting() bool { return p.blocks.Wanting() || p.errorLines.Wanting() }
-
-func (p *chunkParser) More(m *envelope.Message) {
-	p.errorLines.More(m)
-	if p.blocks.Wanting() {
-		p.blocks.More(m)
-	}
 }
 
 func (p *chunkParser) Section(source envelope.Source) {
