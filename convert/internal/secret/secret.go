@@ -19,26 +19,32 @@ func (t Text) String() string { return t.text }
 
 // Scrub takes the secrets out of text. It allocates nothing for most text that has none.
 func Scrub(text string) Text {
-	if len(text) < shortestWithSecret {
+	if len(text) < shortestWithSecret || !mayHoldSecret(text) {
 		return Text{text}
 	}
-	found := signsIn(text)
-	if found.has(doubleSlash | escapeMark | queryMark) {
-		text = fromURLs(text)
+	text = fromURLs(text)
+	text = fromLogins(text)
+	text = fromBootstrapTokens(text)
+	text = fromEscaped(text)
+	return Text{applyRules(text)}
+}
+
+// mayHoldSecret spares most text all passes but one. It reports whether a rule finds a secret, or the text has what
+// another of [Scrub]'s passes looks for.
+func mayHoldSecret(text string) bool {
+	for from := 0; ; {
+		at, candidates, passed := nextCue(text, from)
+		if passed&marks != 0 || candidates&schemeEnd != 0 {
+			return true
+		}
+		if candidates == 0 {
+			return fromBootstrapTokens(text) != text
+		}
+		if start, end := findSecret(candidates, text, at); start < end {
+			return true
+		}
+		from = at + 1
 	}
-	if found.has(atSign) {
-		text = fromLogins(text)
-	}
-	if found.has(dot) {
-		text = fromBootstrapTokens(text)
-	}
-	if found.has(escapeMark) {
-		text = fromEscaped(text)
-	}
-	if found.has(letter) {
-		text = applyRules(text)
-	}
-	return Text{text}
 }
 
 // ScrubField is [Scrub] for a value whose name has been parsed off, and may show that all of it is secret.
@@ -67,48 +73,62 @@ var rules = append([]rule{
 	{"@tcp", dsnPassword}, {"@unix(", dsnPassword},
 }, shapeRules...)
 
-// A ruleSet has a bit for each index into rules.
+// A ruleSet has a bit for each index into rules. Its highest bits stand for what the other passes look for.
 type ruleSet uint64
+
+const (
+	// marks are the bytes of which a query, a login or an escape needs one.
+	marks     ruleSet = 1 << 63
+	markBytes         = `?#@%&\`
+	// schemeEnd is the "://" of a URL.
+	schemeEnd ruleSet = 1 << 62
+	allRules          = schemeEnd - 1
+)
 
 // cueStart is how many bytes of each cue are looked up. No cue is shorter.
 const cueStart = 3
 
 // rulesByByte has, for each of the first indexes in a cue, the rules whose cue has a given byte there in either case.
 var rulesByByte = func() (table [cueStart][256]ruleSet) {
+	add := func(cue string, bit ruleSet) {
+		for i := range table {
+			table[i][cue[i]] |= bit
+		}
+	}
+	if len(rules) > bits.OnesCount64(uint64(allRules)) {
+		panic("too many rules for a ruleSet")
+	}
 	for i, r := range rules {
-		rule := ruleSet(1) << i
-		if rule == 0 {
-			panic("too many rules for a ruleSet")
-		}
-		for _, cue := range [...]string{strings.ToLower(r.cue), strings.ToUpper(r.cue)} {
-			for index := range table {
-				table[index][cue[index]] |= rule
-			}
-		}
+		add(strings.ToLower(r.cue), 1<<i)
+		add(strings.ToUpper(r.cue), 1<<i)
+	}
+	add("://", schemeEnd)
+	for _, c := range []byte(markBytes) {
+		table[0][c] |= marks
 	}
 	return table
 }()
 
 // nextCue returns the first index at or after from where a cue may start, and the rules whose cue that may be.
-// There are none at the end of the text.
-func nextCue(text string, from int) (at int, candidates ruleSet) {
+// There are none at the end of the text. passed has the rules whose first byte was met on the way.
+func nextCue(text string, from int) (at int, candidates, passed ruleSet) {
 	table := &rulesByByte
-	var oneByte, twoBytes ruleSet // the rules whose cue starts with that much of the text before text[i]
-	for i := from; i < len(text); i++ {
-		c := text[i]
-		candidates = twoBytes & table[2][c]
-		if candidates != 0 {
-			return i - 2, candidates
+	var oneByte, twoBytes ruleSet // the rules whose cue starts with that much of the text before c
+	for i, c := range []byte(text[from:]) {
+		if twoBytes&table[2][c] != 0 {
+			return from + i - 2, twoBytes & table[2][c], passed
 		}
 		oneByte, twoBytes = table[0][c], oneByte&table[1][c]
+		passed |= oneByte
 	}
-	return len(text), 0
+	return len(text), 0, passed
 }
 
 func applyRules(text string) string {
 	var out strings.Builder
 	copied := 0
-	for at, candidates := nextCue(text, 0); candidates != 0; at, candidates = nextCue(text, max(at+1, copied)) {
+	for from := 0; from < len(text); {
+		at, candidates, _ := nextCue(text, from)
 		start, end := findSecret(candidates, text, at)
 		start = max(start, copied)
 		if start < end {
@@ -116,6 +136,7 @@ func applyRules(text string) string {
 			out.WriteString(Redacted)
 			copied = end
 		}
+		from = max(at+1, copied)
 	}
 	if copied == 0 {
 		return text
@@ -124,7 +145,7 @@ func applyRules(text string) string {
 }
 
 func findSecret(candidates ruleSet, text string, at int) (start, end int) {
-	for ; candidates != 0; candidates &= candidates - 1 {
+	for candidates &= allRules; candidates != 0; candidates &= candidates - 1 {
 		r := &rules[bits.TrailingZeros64(uint64(candidates))]
 		if !hasPrefixFold(text[at:], r.cue) {
 			continue
@@ -143,7 +164,7 @@ func hasPrefixFold(text, prefix string) bool {
 		return false
 	}
 	for i := range len(prefix) {
-		if text[i] != prefix[i] && (text[i]^prefix[i] != 'a'-'A' || signOf[text[i]] != letter) {
+		if text[i] != prefix[i] && (text[i]^prefix[i] != 'a'-'A' || !isLetter(text[i])) {
 			return false
 		}
 	}

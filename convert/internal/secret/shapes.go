@@ -70,6 +70,9 @@ var login = regexp.MustCompile(`(\w:)[^\s:@/"\\]+(@(?:\(|/|[\w.-]+:\d{2,5}\b))`)
 
 // fromLogins takes the password out of connection strings that are no URLs, and name no network.
 func fromLogins(text string) string {
+	if strings.IndexByte(text, '@') < 0 {
+		return text
+	}
 	return login.ReplaceAllString(text, "${1}"+Redacted+"${2}")
 }
 
