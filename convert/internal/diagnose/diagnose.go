@@ -145,7 +145,7 @@ func byPlane[T any](d *Diagnoser, items []T, processOf func(T) *record.Process) 
 			for count < len(items) && d.planeOf(processOf(items[count])) == p {
 				count++
 			}
-			if p != nil && !yield(p, items[:count]) {
+			if p != nil && !yield(p, items[:count:count]) {
 				return
 			}
 			items = items[count:]

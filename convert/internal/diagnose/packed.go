@@ -60,8 +60,7 @@ func (p *packed) End() time.Time { return evidence.Instant(p.during.End) }
 // A PackedStall is a stall without its details. See [Packer.UnpackStall].
 type PackedStall struct {
 	packed
-	Condition   int
-	HasEvidence bool
+	Condition int
 	// Cost are the events that are tied to it, in order of time.
 	Cost []*Event
 

@@ -143,7 +143,7 @@ func describe(t *testing.T, result *convert.Result) string {
 		if stall.Condition == spans.NoCondition || stall.Reason != result.Conditions[stall.Condition].Reason {
 			line("why", stall.Reason)
 		}
-		line("cites", stall.Evidence[0].What+" of "+stall.Evidence[0].Process.String())
+		line("cites", stall.Evidence[0].What+" of "+stall.Evidence[0].String())
 		if stall.AtFault {
 			line("at fault", fmt.Sprint(stall.Nodes))
 		}

@@ -164,7 +164,6 @@ func (p *controlPlane) closeStall(s *openStall) {
 	if len(s.slow) > hugeStall {
 		s.sort()
 	}
-	out.HasEvidence = len(d.lines) > 0
 	d.missing, d.impact = p.missingLogs(s, confidence), s.impact
 	out.confidence, out.atFault, out.details = confidenceCode(confidence), onOneNode(d.known.AtFault), p.packer.pack(d)
 	p.settled.Stalls = append(p.settled.Stalls, out)

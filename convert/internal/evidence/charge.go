@@ -60,7 +60,9 @@ type spent struct {
 // [LayerFraction] of it. It returns the record that shows this best.
 func (c *charger) chargeLayers(root *record.Record, w *Wait) *record.Record {
 	for i := range c.layers {
-		c.layers[i] = spent{intervals: c.layers[i].intervals[:0]}
+		if used := &c.layers[i]; used.record != nil {
+			*used = spent{intervals: used.intervals[:0]}
+		}
 	}
 	c.Walk(root, c.chargeRecord)
 	best, took := c.longestLayer(w.Whole)

@@ -14,8 +14,12 @@ type Batch struct {
 	Facts []*Fact
 }
 
-// Append adds the contents of another batch.
+// Append takes over the contents of another batch.
 func (b *Batch) Append(more Batch) {
+	if len(b.Waits)+len(b.Work)+len(b.Facts) == 0 {
+		*b = more
+		return
+	}
 	b.Waits, b.Work, b.Facts = Merge(b.Waits, more.Waits), Merge(b.Work, more.Work), Merge(b.Facts, more.Facts)
 }
 

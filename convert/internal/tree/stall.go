@@ -34,7 +34,7 @@ var (
 func StallHasService(stall *diagnose.PackedStall, service string) bool {
 	switch service {
 	case spans.EvidenceService:
-		return stall.HasEvidence
+		return true // a stall cites at least one line
 	case spans.CostService:
 		return len(stall.Cost) > 0
 	default:
