@@ -32,7 +32,6 @@ func New(bundle Bundle, options Options) *Report {
 		Input:         Input{bundle.Account, options.Scope},
 		Traces:        bundle.Traces,
 	}
-	r.Clients = append([]spans.ClientLoad{}, r.Clients...) // nil stands for a saved summary that lacks them
 	r.Input.defaultServices()
 	if ref, exists := bundle.Slowest(); exists {
 		r.Slowest = r.requestWithSpans(ref)

@@ -90,25 +90,25 @@ func (c Change) Notable() bool {
 
 // Compare sets the run now against a base.
 func Compare(base, now *Report) *Comparison {
-	c := &Comparison{Version: 1, Scale: lengthRatio(base, now), NotCompared: appendNew(nil, base.lacks...)}
-	c.NotCompared = slices.Sorted(slices.Values(appendNew(c.NotCompared, now.lacks...)))
+	lacks := func(list string) bool { return base.lacks[list] || now.lacks[list] }
+	c := &Comparison{Version: 1, Scale: lengthRatio(base, now)}
+	c.NotCompared = Where([]string{"conditions", "events"}, lacks)
 	if base.Release != now.Release {
 		c.SameLogs, now = sameLogs(base, now), c.withoutNewSources(base, now)
 	}
 	c.Base, c.Now = newRun(base), newRun(now)
 	c.compareTotals()
 	c.list(ByCause, InSeconds, c.causeIsWorse)
-	if !slices.Contains(c.NotCompared, "conditions") {
+	if !lacks("conditions") {
 		c.list(ByCondition, InFailures, c.conditionIsWorse)
 	}
-	if !slices.Contains(c.NotCompared, "events") {
+	if !lacks("events") {
 		c.list(ByEvent, InEvents, c.eventIsWorse)
 	}
 	if !base.Input.Redacted && !now.Input.Redacted {
 		// If only one run counted fast requests too, their times would be unfair, and those in stalls are compared.
 		load := InRequests
-		haveTimes := base.Clients != nil && now.Clients != nil && len(base.Clients)+len(now.Clients) > 0
-		if haveTimes && countsFast(base) == countsFast(now) {
+		if !lacks("clients") && len(base.Clients)+len(now.Clients) > 0 && countsFast(base) == countsFast(now) {
 			load = InSeconds
 		}
 		c.list(ByClient, load, nil)
@@ -199,13 +199,13 @@ func (c *Comparison) Check(limit Limit) (Check, Change) {
 	}
 	// As in a summary, a lost leader election exceeds any limit on lease renewals.
 	lost := c.changeOf(string(spans.EventLeaderLost))
-	if change.Unit == InShare && !slices.Contains(c.NotCompared, "events") && lost.Growth() > 0 {
+	if change.Unit == InShare && !c.Base.lacks["events"] && lost.Growth() > 0 {
 		check.Exceeded, change = true, lost
 	}
 	check.Exceeded = check.Exceeded && !c.SameLogs
 	if reason := c.Now.cannotJudge(limit); reason != "" && (!check.Exceeded || c.Now.Input.Unmatched != "") {
 		check.Unjudged = "in this run, " + reason
-	} else if reason := c.Base.cannotJudge(limit); reason != "" && (!check.Exceeded || len(c.Base.lacks) > 0) {
+	} else if reason := c.Base.cannotJudge(limit); reason != "" && (!check.Exceeded || c.Base.lacks["conditions"]) {
 		check.Unjudged = "in the base, " + reason
 	}
 	return check, change

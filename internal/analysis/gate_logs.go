@@ -95,9 +95,9 @@ func (r *Report) cannotJudge(limit Limit) string {
 		return r.Input.Unmatched
 	case r.Input.LeftOut > 0:
 		return "records with no year were left out; give --year"
-	case figure.by == ByEvent && slices.Contains(r.lacks, "events"):
+	case figure.by == ByEvent && r.lacks["events"]:
 		return "the summary has no events; save it again"
-	case figure.unit == InConditions && slices.Contains(r.lacks, "conditions"):
+	case figure.unit == InConditions && r.lacks["conditions"]:
 		return "the summary has no conditions; save it again"
 	case !slices.ContainsFunc(r.Input.Services, meetsNeed):
 		return need.lack

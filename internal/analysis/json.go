@@ -17,7 +17,7 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// WriteJSON writes one of the documents that docs/schema.json describes. It holds only one stall at a time.
+// WriteJSON writes one of the documents that docs/schema.json describes. It holds few stalls at a time.
 func WriteJSON[T *Report | *Comparison | *Timeline | *Detail | *List](w io.Writer, document T) error {
 	encoder := jsontext.NewEncoder(plain.JSONWriter{Writer: w},
 		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true))
@@ -65,7 +65,7 @@ var Unmarshalers = json.JoinUnmarshalers(
 	readAs(FromSeconds),
 	readAs(errors.New),
 	readAs(func(n *int64) int { return int(*cmp.Or(n, new(int64(None)))) }),
-	readAs(func(stalls []Stall) Stalls { return Stalls{len(stalls), func(i int) *Stall { return &stalls[i] }} }),
+	readAs(func(stalls []*Stall) Stalls { return Stalls{Len: len(stalls), Held: stalls} }),
 )
 
 func readAs[Written, T any](convert func(Written) T) *json.Unmarshalers {
@@ -91,14 +91,11 @@ func ReadSaved(in io.Reader) (*Report, error) {
 	if r.Version != 1 {
 		return nil, fmt.Errorf("it has version %d, which takes a newer retrospan", r.Version)
 	}
-	if slices.ContainsFunc(r.Events, func(event spans.Event) bool { return event.Process == nil }) {
-		return nil, errors.New("one of its events names no service")
+	isEmpty := func(event spans.Event) bool { return event.Process == nil }
+	if slices.Contains(r.Stalls.Held, nil) || slices.ContainsFunc(r.Events, isEmpty) {
+		return nil, errors.New("one of its stalls or events has lost its keys")
 	}
-	for list, isLacking := range map[string]bool{"conditions": r.Conditions == nil, "events": r.Events == nil} {
-		if isLacking {
-			r.lacks = append(r.lacks, list)
-		}
-	}
+	r.lacks = map[string]bool{"conditions": r.Conditions == nil, "events": r.Events == nil, "clients": r.Clients == nil}
 	periods := map[spans.Cause][]interval.Interval{}
 	for _, stall := range r.Stalls.All {
 		periods[stall.Cause] = append(periods[stall.Cause], Between(stall.Start, stall.End))

@@ -48,8 +48,8 @@ type Report struct {
 	// Traces answer the questions that the report does not. A saved summary has none.
 	Traces Traces `json:"-"`
 
-	// lacks names the lists that the release which saved the summary did not write.
-	lacks []string
+	// lacks marks the lists that the release which saved the summary did not write.
+	lacks map[string]bool
 	// worstCoreLease is as WorstLease, among the scheduler's and the controller manager's.
 	worstCoreLease *Lease
 	// mostFailed is the index of the stall with the most failed requests.

@@ -10,11 +10,22 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// Stalls is a list that makes each stall when it is asked for, since a large bundle has tens of thousands, of some
-// kilobytes each.
+// Stalls is a list that holds only its first few, and makes any other when it is asked for. A large bundle has tens of
+// thousands, of some kilobytes each.
 type Stalls struct {
-	Len int
-	At  func(index int) *Stall
+	Len   int
+	Held  []*Stall
+	build func(index int) *Stall
+}
+
+const heldStalls = 10
+
+// At returns one stall.
+func (s Stalls) At(index int) *Stall {
+	if index < len(s.Held) {
+		return s.Held[index]
+	}
+	return s.build(index)
 }
 
 // All yields each stall with its index.
@@ -53,11 +64,14 @@ func (r *Report) newStall(index int) *Stall {
 
 // addStalls makes the one pass over the stalls that a summary needs, and returns the harm that each cause did in them.
 func (r *Report) addStalls() harms {
-	r.Stalls = Stalls{r.Traces.StallCount(), r.newStall}
+	r.Stalls = Stalls{Len: r.Traces.StallCount(), build: r.newStall}
 	var byCause harms
 	mostFailures := 0
 	r.mostFailed = None
 	for i := range r.Stalls.Len {
+		if i < heldStalls {
+			r.Stalls.Held = append(r.Stalls.Held, r.newStall(i))
+		}
 		stall := r.Traces.BriefStallAt(i).Stall
 		r.cover(stall.Start, stall.End)
 		r.noteLeases(stall.Leases)

@@ -136,7 +136,7 @@ func (c *viewCommand) summary(ctx context.Context, result *convert.Result) (*rep
 }
 
 func printHeadline(con *console, summary *report.Summary) {
-	_, _ = fmt.Fprintf(con.stdout, "%s\n\n", plain.Text(summary.Headline().String()))
+	_, _ = fmt.Fprintf(con.stdout, "%s\n\n", plain.Text(summary.Headline.String()))
 }
 
 func (c *viewCommand) showInJaeger(

@@ -14,7 +14,7 @@ import (
 // Text escapes control characters, direction overrides and bytes that are not
 // UTF-8, so that text from a log stays text in a terminal.
 func Text(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if IsASCII(text) {
 		return text
 	}
 	var out strings.Builder
@@ -31,6 +31,16 @@ func Text(text string) string {
 		text = text[n:]
 	}
 	return out.String()
+}
+
+// IsASCII reports whether text is all printable ASCII, and so one column wide for each byte.
+func IsASCII(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
 }
 
 // Number writes n with commas between thousands.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/fatih/color"
 	"github.com/rivo/uniseg"
+
+	"github.com/retrospan/retrospan/internal/plain"
 )
 
 const (
@@ -85,7 +87,7 @@ func split(text Sentence) []Sentence {
 }
 
 func width(text string) int {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+	if plain.IsASCII(text) {
 		return len(text)
 	}
 	return uniseg.StringWidth(text)

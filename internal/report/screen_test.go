@@ -82,7 +82,7 @@ func TestHeadlineCutsALongReasonAtAColon(t *testing.T) {
 	f := new(analysistest.Fake)
 	f.Condition(spans.Condition{Cause: spans.CauseCertificate, Reason: reason}, 0, time.Minute)
 	s := summarise(f.Bundle(analysistest.LogsOf(0, "kube-apiserver")), noLinks)
-	if got := s.Headline().String(); !strings.HasSuffix(got, start+".") {
+	if got := s.Headline.String(); !strings.HasSuffix(got, start+".") {
 		t.Errorf("got %q", got)
 	}
 }

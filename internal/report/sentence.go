@@ -111,6 +111,9 @@ func commas(parts ...Sentence) Sentence {
 }
 
 func (s Sentence) String() string {
+	if len(s) == 1 {
+		return s[0].Text
+	}
 	var out strings.Builder
 	for _, p := range s {
 		out.WriteString(p.Text)

@@ -30,6 +30,8 @@ type Summary struct {
 	shorten abbreviations
 	// addresses keeps the links that a summary shows, since it tries many layouts.
 	addresses map[convert.Ref]string
+	// Headline is the verdict in one sentence.
+	Headline Sentence
 }
 
 // New returns the summary of a report, and fills in its verdict.
@@ -39,7 +41,8 @@ func New(r *analysis.Report, links Links) *Summary {
 	}
 	s := &Summary{Report: r, Links: links, addresses: map[convert.Ref]string{}}
 	s.shorten = abbreviations{s.withoutDomains(), s.commonFolder()}
-	r.Verdict = s.Headline().String()
+	s.Headline = s.headline()
+	r.Verdict = s.Headline.String()
 	return s
 }
 
@@ -68,23 +71,15 @@ func (s *Summary) AddLinks(requests []analysis.Request) {
 	}
 }
 
-// linkedStalls is how many stalls get a trace id in JSON, which takes building the trace.
-const linkedStalls = 10
-
-// WriteJSON writes the report, with links.
+// WriteJSON writes the report. Only the longest stalls get a link, which takes building the trace.
 func (s *Summary) WriteJSON(w io.Writer) error {
 	if s.Slowest != nil {
 		s.Slowest.Link = s.LinkTo(s.Slowest.Ref)
 	}
-	linked := *s.Report
-	linked.Stalls.At = func(i int) *analysis.Stall {
-		stall := s.Stalls.At(i)
-		if i < linkedStalls {
-			stall.Link = s.LinkTo(stall.Trace)
-		}
-		return stall
+	for _, stall := range s.Stalls.Held {
+		stall.Link = s.LinkTo(stall.Trace)
 	}
-	return analysis.WriteJSON(w, &linked)
+	return analysis.WriteJSON(w, s.Report)
 }
 
 // linkFacts returns a fact that links to a trace in the UI. With no UI it returns none, and builds no trace.
@@ -202,7 +197,7 @@ func (s *Summary) notable() notable {
 
 func (s *Summary) document(l layout, n notable) *Document {
 	stalls := analysis.First(n.stalls, l.stalls)
-	return &Document{title: s.Headline(), findings: n.findings, shorten: s.shorten, sections: []section{
+	return &Document{title: s.Headline, findings: n.findings, shorten: s.shorten, sections: []section{
 		s.chartSection(l.chart, stalls),
 		s.conditionSection(n.conditions, l.conditions, stalls),
 		s.stallSection(stalls, l),

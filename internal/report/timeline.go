@@ -13,7 +13,7 @@ import (
 func (s *Summary) ShowTimeline(timeline *analysis.Timeline) *Document {
 	d := &Document{title: words("Timeline of conditions, stalls, events and errors"), shorten: s.shorten}
 	folder := d.shorten.folder
-	d.findings = []Sentence{s.Headline().andIf(folder != "", " The files are in {}", logged(folder))}
+	d.findings = []Sentence{s.Headline.andIf(folder != "", " The files are in {}", logged(folder))}
 	type finding struct{ condition, reason string }
 	longest := map[finding]*analysis.Stall{}
 	for _, entry := range timeline.Entries {

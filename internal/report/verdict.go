@@ -60,8 +60,7 @@ const notableShare = 0.1
 // quotedColumns is how much of an error a list or a headline quotes.
 const quotedColumns = 150
 
-// Headline is the verdict in one sentence.
-func (s *Summary) Headline() Sentence {
+func (s *Summary) headline() Sentence {
 	switch h := &s.Basis; h.Outcome {
 	case analysis.Fault:
 		return s.faultTitle()

@@ -12,7 +12,7 @@ import (
 // A quote is a line of a log, with its file and line number.
 type quote struct {
 	Source  string `json:"source"`
-	Excerpt string `json:"excerpt,omitempty"`
+	Excerpt string `json:"excerpt,omitzero"`
 }
 
 // addConditions gives each condition a row, which is drawn as a band above the processes' lanes.

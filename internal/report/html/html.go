@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"html/template"
 	"io"
 	"strings"
@@ -34,12 +33,11 @@ const (
 	maxCaveats  = 20
 )
 
-// A view is the input of the template page.html. The script draws the rest from Data.
+// A view is the input of the template page.html. The script draws the rest from the [payload].
 type view struct {
 	Policy string
 	Style  template.CSS
 	Script template.JS
-	Data   template.JS
 
 	Headline           report.Sentence
 	Worst              *worst // nil when there is no stall
@@ -79,7 +77,17 @@ func writeWithin(w io.Writer, s *report.Summary, most limits) error {
 	if err := shown.embed(p); err != nil {
 		return err
 	}
-	return layout.Execute(w, shown)
+	packed, err := pack(p)
+	if err != nil {
+		return err
+	}
+	if err := layout.Execute(w, shown); err != nil {
+		return err
+	}
+	if err := (payload{packed, p.waterfalls}).write(w); err != nil {
+		return err
+	}
+	return layout.ExecuteTemplate(w, "end", shown)
 }
 
 func newView(p *page) *view {
@@ -89,7 +97,7 @@ func newView(p *page) *view {
 	}
 	advice := analysis.Each(s.Advice, plainAdvice)
 	v := &view{
-		Headline:     s.Headline(),
+		Headline:     s.Headline,
 		Findings:     analysis.Each(s.Findings(), p.findingLinks().apply),
 		Advice:       analysis.First(advice, firstAdvice),
 		Clients:      p.clientTable(),
@@ -125,17 +133,9 @@ func newView(p *page) *view {
 	return v
 }
 
-// embed adds the data, the text summary, the style and the script, and a Content Security Policy
+// embed adds the text summary, the style and the script, and a Content Security Policy
 // that lets the browser run only that script and style.
 func (v *view) embed(p *page) error {
-	packed, err := pack(p)
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(payload{Page: packed, Waterfalls: p.waterfalls})
-	if err != nil {
-		return err
-	}
 	text := p.summary.Screen().Text(false)
 	style, err := concatenate(styles)
 	if err != nil {
@@ -145,7 +145,7 @@ func (v *view) embed(p *page) error {
 	if err != nil {
 		return err
 	}
-	v.Data, v.Text, v.Style, v.Script = template.JS(data), text, template.CSS(style), template.JS(script)
+	v.Text, v.Style, v.Script = text, template.CSS(style), template.JS(script)
 	v.Policy = "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
 		"; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 	return nil

@@ -49,8 +49,8 @@ func term(field, value string) string {
 // A phrase is a part of a sentence, which may lead somewhere in the page.
 type phrase struct {
 	Text string `json:"text"`
-	Role string `json:"role,omitempty"`
-	Href string `json:"href,omitempty"`
+	Role string `json:"role,omitzero"`
+	Href string `json:"href,omitzero"`
 }
 
 // links maps a name in a sentence to the place in the page that it links to.

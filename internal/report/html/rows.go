@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/internal/analysis"
 	"github.com/retrospan/retrospan/internal/plain"
@@ -31,36 +33,36 @@ type row struct {
 	From    float64 `json:"from"`
 	To      float64 `json:"to"`
 	Clock   string  `json:"clock"`
-	Undated bool    `json:"undated,omitempty"` // From and To then mean nothing
-	Length  string  `json:"length,omitempty"`
+	Undated bool    `json:"undated,omitzero"` // From and To then mean nothing
+	Length  string  `json:"length,omitzero"`
 	Service string  `json:"service"`
 	Node    string  `json:"node"`
-	Lane    int     `json:"lane"`            // in page.Lanes, or noLane
-	Stall   int     `json:"stall,omitempty"` // its number
+	Lane    int     `json:"lane"`           // in page.Lanes, or noLane
+	Stall   int     `json:"stall,omitzero"` // its number
 	// Colour and Shape are set for a row that has a mark of its own.
-	Colour colour `json:"colour,omitempty"`
-	Shape  shape  `json:"shape,omitempty"`
+	Colour colour `json:"colour,omitzero"`
+	Shape  shape  `json:"shape,omitzero"`
 
-	Client   string `json:"client,omitempty"`
-	Object   string `json:"object,omitempty"`
-	Resource string `json:"resource,omitempty"`
-	Named    string `json:"named,omitempty"` // the object as namespace/name
+	Client   string `json:"client,omitzero"`
+	Object   string `json:"object,omitzero"`
+	Resource string `json:"resource,omitzero"`
+	Named    string `json:"named,omitzero"` // the object as namespace/name
 	// Target is the same for all requests about one object, by URL or by etcd key.
-	Target string `json:"target,omitempty"`
-	Verb   string `json:"verb,omitempty"` // of its row in the table of clients
-	Cause  string `json:"cause,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
+	Target string `json:"target,omitzero"`
+	Verb   string `json:"verb,omitzero"` // of its row in the table of clients
+	Cause  string `json:"cause,omitzero"`
+	Failed bool   `json:"failed,omitzero"`
 	// Renewal is a label such as "3s renewal", set if the request is part of a lease's slowest renewal in a stall.
-	Renewal string `json:"renewal,omitempty"`
+	Renewal string `json:"renewal,omitzero"`
 	// Nodes are the other nodes that a trace reached, and LogIDs its Trace[N] numbers and audit ids.
 	Nodes  []string `json:"nodes,omitempty"`
 	LogIDs []string `json:"logIds,omitempty"`
 
 	// A row with no waterfall has its link and its text here.
-	Link    string `json:"link,omitempty"`
-	Detail  string `json:"detail,omitempty"`
-	Source  string `json:"source,omitempty"` // file and line
-	Excerpt string `json:"excerpt,omitempty"`
+	Link    string `json:"link,omitzero"`
+	Detail  string `json:"detail,omitzero"`
+	Source  string `json:"source,omitzero"` // file and line
+	Excerpt string `json:"excerpt,omitzero"`
 	// Facts and Quotes are those of a condition.
 	Facts  []fact  `json:"facts,omitempty"`
 	Quotes []quote `json:"quotes,omitempty"`
@@ -112,9 +114,9 @@ func (p *page) traceRow(info *convert.TraceInfo, trace *spans.Trace) *row {
 		if node != info.Process.Location() {
 			r.Nodes = append(r.Nodes, plain.Text(node))
 		}
-		for a := range span.Attributes.All() {
-			if a.Key == spans.LogIDKey || a.Key == spans.AuditIDKey {
-				r.LogIDs = append(r.LogIDs, plain.Text(a.Value.String()))
+		for _, key := range []attribute.Key{spans.LogIDKey, spans.AuditIDKey} {
+			if id, ok := span.Attribute(key); ok {
+				r.LogIDs = append(r.LogIDs, plain.Text(id.String()))
 			}
 		}
 	}
@@ -193,5 +195,8 @@ func source(file string, line int) string { return plain.Text(file) + ":" + strc
 
 // lines is [plain.Text] for text whose line ends are to stay.
 func lines(text string) string {
+	if plain.IsASCII(text) {
+		return text
+	}
 	return strings.Join(analysis.Each(strings.Split(text, "\n"), plain.Text), "\n")
 }

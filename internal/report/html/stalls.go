@@ -18,7 +18,7 @@ var factLimits = report.FactLimits{Names: 5, Leases: 3}
 type stall struct {
 	Number   int      `json:"number"`
 	ID       string   `json:"id"` // of its trace
-	Link     string   `json:"link,omitempty"`
+	Link     string   `json:"link,omitzero"`
 	Cause    string   `json:"cause"`
 	Colour   colour   `json:"colour"`
 	From     float64  `json:"from"`

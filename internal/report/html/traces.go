@@ -18,25 +18,25 @@ const batchSize = 200
 
 // A waterfall is what opening a trace shows.
 type waterfall struct {
-	Link  string     `json:"link,omitempty"`
+	Link  string     `json:"link,omitzero"`
 	Spans []pageSpan `json:"spans"`
-	More  string     `json:"more,omitempty"` // what was left out of Spans
+	More  string     `json:"more,omitzero"` // what was left out of Spans
 }
 
 type pageSpan struct {
 	Name       string      `json:"name"`
-	Process    string      `json:"process,omitempty"` // where it is not the parent's
+	Process    string      `json:"process,omitzero"` // where it is not the parent's
 	Depth      int         `json:"depth"`
 	Length     string      `json:"length"`
 	From       float64     `json:"from"` // percent of the waterfall's width
 	To         float64     `json:"to"`
 	Colour     colour      `json:"colour"`
 	Detail     string      `json:"detail"`
-	Error      string      `json:"error,omitempty"`
+	Error      string      `json:"error,omitzero"`
 	Attributes [][2]string `json:"attributes,omitempty"`
 	// Source, a file and line, and Excerpt are set on the top span of a record.
-	Source  string `json:"source,omitempty"`
-	Excerpt string `json:"excerpt,omitempty"`
+	Source  string `json:"source,omitzero"`
+	Excerpt string `json:"excerpt,omitzero"`
 }
 
 // chooseTraces returns as many traces as the page may hold, in order. Where not all fit, every stall
@@ -141,7 +141,8 @@ func (p *page) newSpan(r analysis.Span) pageSpan {
 
 // pageAttributes leaves out the file and line, which stand above the record's text.
 func pageAttributes(span *spans.Span) [][2]string {
-	var pairs [][2]string
+	const usual = 12
+	pairs := make([][2]string, 0, usual)
 	for a := range span.Attributes.All() {
 		if a.Key == spans.LogFileKey || a.Key == spans.LogLineKey {
 			continue
