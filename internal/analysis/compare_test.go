@@ -72,7 +72,8 @@ func (r testRun) withLikely(n int, seconds float64, cause spans.Cause, candidate
 }
 
 func (r testRun) withEvent(n int, kind spans.EventKind) testRun {
-	r.events = append(r.events, spans.Event{Kind: kind, Count: n, Process: analysistest.Scheduler, Stall: spans.NoStall})
+	event := spans.Event{Kind: kind, Count: n, Process: analysistest.Scheduler, Stall: spans.NoStall}
+	r.events = append(r.events, event)
 	return r
 }
 
@@ -120,6 +121,7 @@ const (
 func usual() testRun { return runOf(10).with(10, 4, disk) }
 
 func TestWhatMakesARunWorse(t *testing.T) {
+	plan := func(e *spans.Event) { e.Planned = true }
 	for name, test := range map[string]struct {
 		base, now testRun
 		reasons   string
@@ -158,7 +160,7 @@ func TestWhatMakesARunWorse(t *testing.T) {
 		"stalls of no length":   {runOf(10), runOf(10).withLikely(9, 0, spans.CauseEtcd), "stalls"},
 		"as many, of no length": {usual(), runOf(10).withLikely(15, 0, spans.CauseEtcd), ""},
 
-		"a rollout":                  {usual(), usual().withEvent(9, spans.EventRestart).last(func(e *spans.Event) { e.Planned = true }), ""},
+		"a rollout":                  {usual(), usual().withEvent(9, spans.EventRestart).last(plan), ""},
 		"a restart that a pod shows": {usual(), usual().restartedIn("objects"), "restart"},
 
 		"old: no events":                    {usual().old("events"), usual().withEvent(1, lost), ""},

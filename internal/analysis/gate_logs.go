@@ -63,7 +63,8 @@ var needs = []struct {
 		[]spans.Cause{spans.CauseAPIServerDown, spans.CauseClientThrottling}},
 	{needsAPIServer, []spans.EventKind{spans.EventThrottled, spans.EventWebhookFailed, spans.EventCacheReset},
 		[]spans.Cause{spans.CauseWebhook, spans.CauseWatchCache, spans.CauseClient, spans.CauseEncryption,
-			spans.CauseQueue, spans.CauseAuth, spans.CauseAPIServer, spans.CauseAPIServerStarved, spans.CauseAggregatedAPI}},
+			spans.CauseQueue, spans.CauseAuth, spans.CauseAPIServer, spans.CauseAPIServerStarved,
+			spans.CauseAggregatedAPI}},
 }
 
 func logsFor(by Subject, name string) logNeed {

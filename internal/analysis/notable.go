@@ -62,7 +62,7 @@ func LossesAmong(events []spans.Event) Losses {
 	losses := Losses{}
 	for i, event := range events {
 		if event.Kind == spans.EventLeaderLost {
-			losses[event.Process.String()] = append(losses[event.Process.String()], &events[i])
+			losses[event.String()] = append(losses[event.String()], &events[i])
 		}
 	}
 	return losses

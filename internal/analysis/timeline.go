@@ -63,7 +63,8 @@ func (r *Report) Timeline() *Timeline {
 	// Of what one line shows, the exit follows the lost lease that brought it on.
 	isEnd := func(e Entry) bool { return e.Error != nil || e.Event != nil && e.Event.Kind == spans.EventRestart }
 	slices.SortStableFunc(entries, func(a, b Entry) int {
-		return cmp.Or(trueFirst(b.Time.IsZero(), a.Time.IsZero()), a.Time.Compare(b.Time), trueFirst(isEnd(b), isEnd(a)))
+		dated := trueFirst(b.Time.IsZero(), a.Time.IsZero())
+		return cmp.Or(dated, a.Time.Compare(b.Time), trueFirst(isEnd(b), isEnd(a)))
 	})
 	return &Timeline{Version: 1, Entries: entries}
 }

@@ -48,7 +48,7 @@ func appendRows(rows []Span, s *spans.Span, parent Span) []Span {
 	row := Span{
 		Name: s.Name, Kind: s.Kind, Depth: parent.Depth + 1, Process: s.Process, Start: s.Start, End: s.End,
 		Length: s.Duration(), Error: s.Error, Of: s, weight: min(s.Duration(), parent.weight),
-		NewProcess: parent.Of == nil || s.Process.Service != parent.Service || s.Process.Location() != parent.Location(),
+		NewProcess: parent.Of == nil || s.Process != parent.Process && s.Process.String() != parent.String(),
 	}
 	rows = append(rows, row)
 	for _, child := range s.Children {

@@ -60,8 +60,8 @@ func (f *inputFlags) analyse(ctx context.Context, result *convert.Result) (*anal
 }
 
 func (f *inputFlags) newReport(result *convert.Result) *analysis.Report {
-	return analysis.New(analysis.BundleOf(result), analysis.Options{
-		RenewDeadline: time.Duration(f.RenewDeadline),
-		Scope:         analysis.Scope{Services: f.keptServices(result), Unmatched: f.unmatched(result), MinDuration: f.MinDuration},
-	})
+	options := analysis.Options{RenewDeadline: time.Duration(f.RenewDeadline)}
+	options.Services, options.Unmatched = f.keptServices(result), f.unmatched(result)
+	options.MinDuration = f.MinDuration
+	return analysis.New(analysis.BundleOf(result), options)
 }

@@ -97,8 +97,8 @@ func (c *showCommand) findTrace(summary *report.Summary, id string) (*analysis.D
 	}
 	describe := func(ref convert.Ref) string {
 		r := analysis.NewRequest(summary.Traces.TraceInfo(ref))
-		return fmt.Sprintf("--id %s is %s, %s from %s, of %s",
-			summary.LinkTo(ref).TraceID[:analysis.ShortID], r.Name, plain.Duration(r.Length), summary.Clock(r.Start), r.Process)
+		return fmt.Sprintf("--id %s is %s, %s from %s, of %s", summary.LinkTo(ref).TraceID[:analysis.ShortID],
+			r.Name, plain.Duration(r.Length), summary.Clock(r.Start), r.Process)
 	}
 	err := fmt.Errorf("%s have the id %q", plain.Count(len(found), "trace"), id)
 	return nil, failure(err, analysis.Each(analysis.First(found, examples), describe)...)

@@ -32,9 +32,10 @@ func (a abbreviations) apply(text Sentence) Sentence {
 
 // withoutDomains drops the domains of nodes, unless that makes two of them alike.
 func (s *Summary) withoutDomains() *strings.Replacer {
-	// Workers are named only in events.
-	nodes := append(analysis.Each(s.Cluster.Processes, func(p analysis.ClusterProcess) string { return string(p.Node) }),
-		analysis.Each(s.Events, func(event spans.Event) string { return event.Node })...)
+	nodes := analysis.Each(s.Events, func(event spans.Event) string { return event.Node }) // for the workers
+	for _, process := range s.Cluster.Processes {
+		nodes = append(nodes, string(process.Node))
+	}
 	var pairs []string
 	taken := map[string]bool{}
 	for _, node := range plain.Distinct(nodes) {

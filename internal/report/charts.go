@@ -47,19 +47,19 @@ func waterfall(rows []analysis.Span, n int) (lines []Sentence) {
 		case row.Service == "etcd":
 			colour = roleEtcdBar
 		}
-		lines = append(lines, say("  {}{} {}", label, lengthCell(row.Length), Sentence{{bar(row.From, row.To), colour}}))
+		lines = append(lines, say("  {}{} {}", label, lengthCell(row.Length), bar(row.From, row.To, colour)))
 	}
 	return present(append(lines, onlyIf(len(rows) > n, faint("  and "+plain.Count(len(rows)-n, "shorter span"))))...)
 }
 
 // bar draws the stretch between two fractions of its width.
-func bar(from, to float64) string {
+func bar(from, to float64, colour role) Sentence {
 	start := min(int(math.Round(from*barColumns)), barColumns-1)
-	end := int(math.Round(to * barColumns))
-	if end <= start || (to-from)*barColumns < 0.5 {
-		return strings.Repeat(" ", start) + "╷"
+	drawn := strings.Repeat("▆", max(int(math.Round(to*barColumns))-start, 0))
+	if drawn == "" || (to-from)*barColumns < 0.5 {
+		drawn = "╷"
 	}
-	return strings.Repeat(" ", start) + strings.Repeat("▆", end-start)
+	return Sentence{{strings.Repeat(" ", start) + drawn, colour}}
 }
 
 // chartSection draws when each of the first n causes stalled, over an axis with the numbers of some stalls.
@@ -81,12 +81,13 @@ func (s *Summary) chartSection(n int, marked []*analysis.Stall) section {
 		}
 		return covered
 	}
-	// Heights are relative to the column with the most stalled time. On an absolute scale, days of logs would look flat.
+	// Heights are relative to the fullest column. On an absolute scale, days of logs would look flat.
 	fullest := slices.Max(spread(s.StalledTime))
 	var lines []Sentence
 	for _, total := range analysis.First(s.Causes, n) {
+		name := words(left(string(total.Cause), causeColumns))
 		heights := Sentence{{sparkline(spread(total.Periods), fullest), roleEtcdBar}}
-		lines = append(lines, say("  {}{}{}", words(left(string(total.Cause), causeColumns)), heights, lengthCell(total.Stalled)))
+		lines = append(lines, say("  {}{}{}", name, heights, lengthCell(total.Stalled)))
 	}
 	axis := []rune(strings.Repeat("─", axisColumns))
 	for _, stall := range slices.Backward(marked) {

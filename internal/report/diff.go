@@ -27,11 +27,12 @@ func Diff(c *analysis.Comparison, n int) *Document {
 	d.findings = present(append(d.findings,
 		onlyIf(len(others) > wordedReasons, say("In all, {} are worse.", counted(len(reasons), "figure"))))...)
 	whole := newChangeTable("Whole run")
-	whole.add(words("logs cover"), coverage(c.Base), onlyIf(c.Scale != 1, words("")), coverage(c.Now), words(""), words(""))
+	whole.add(words("logs cover"), coverage(c.Base), onlyIf(c.Scale != 1, blank), coverage(c.Now), blank, blank)
 	d.sections = []section{whole.withChanges(c, c.Totals, len(c.Totals))}
 	for _, subject := range subjects {
 		isOf := func(change analysis.Change) bool { return change.By == subject.by && change.Unit == subject.unit }
-		d.sections = append(d.sections, newChangeTable(subject.title).withChanges(c, analysis.Where(c.Changes, isOf), n))
+		changes := analysis.Where(c.Changes, isOf)
+		d.sections = append(d.sections, newChangeTable(subject.title).withChanges(c, changes, n))
 	}
 	d.sections = append(d.sections, section{title: "Notes", items: items(notes)})
 	return d
@@ -69,7 +70,8 @@ func diffTitle(c *analysis.Comparison, reasons []analysis.Change) Sentence {
 	case len(c.Changes) > 0 || slices.ContainsFunc(c.Totals, analysis.Change.Notable):
 		title = words("Not worse: no stall or failure grew by enough to count")
 	}
-	return title.andIf(len(c.NotCompared) > 0, " ({} not compared)", words(strings.Join(c.NotCompared, " and "))).and(".")
+	lacking := strings.Join(c.NotCompared, " and ")
+	return title.andIf(lacking != "", " ({} not compared)", words(lacking)).and(".")
 }
 
 // DescribeChange words a change of a total, a cause or an event, with no capital and no full stop.
@@ -107,8 +109,8 @@ func diffNotes(c *analysis.Comparison) []Sentence {
 	return slices.Concat(present(
 		onlyIf(base.Covered == 0 || now.Covered == 0,
 			words("The length of a run is not known, so both are taken to be equally long.")),
-		onlyIf(c.Scale != 1, say(`This run's logs cover {}, and the base's {}. "Expected" is the base scaled to this run.`,
-			coverage(c.Now), coverage(c.Base))),
+		onlyIf(c.Scale != 1, say(`This run's logs cover {}, and the base's {}. `+
+			`"Expected" is the base scaled to this run.`, coverage(c.Now), coverage(c.Base))),
 		onlyIf(c.Base.Release != c.Now.Release,
 			words("A summary is from another release, which may find more or less. Save it again from its logs.")),
 		onlyIf(slices.Contains(c.NotCompared, analysis.SomeEvents),
@@ -125,6 +127,9 @@ func inputNotes(name string, of, other *analysis.Input) []Sentence {
 		onlyIf(len(own) > 0, say("Only {} has the log of {}, so it may show more.", words(name), list(own, 5, logged))),
 		onlyIf(unreadable > 0, say("{} of {} could not be read.", alarming(unreadable, "input"), words(name))))
 }
+
+// blank is a cell that is empty on purpose, and so gets no dash.
+var blank = words("")
 
 func newChangeTable(title string) table {
 	t := table{}.names(title).figures("base", "expected", "now", "change", "")
@@ -144,10 +149,11 @@ func (t table) withChanges(c *analysis.Comparison, changes []analysis.Change, n 
 		}
 		signed := say("").andIf(growth > 0, "+{}", cell(growth)).andIf(growth < 0, "-{}", cell(-growth))
 		t.add(name, cell(change.Base), onlyIf(c.Scale != 1, cell(change.Expected)), cell(change.Now),
-			words(signed.String()), append(onlyIf(change.Worse, alarm("worse")), part{}))
+			words(signed.String()), append(onlyIf(change.Worse, alarm("worse")), blank...))
 	}
-	if blank := words(""); len(changes) > n {
-		t.add(words("and "+plain.Number(len(changes)-n)+" more"), blank, onlyIf(c.Scale != 1, blank), blank, blank, blank)
+	if len(changes) > n {
+		t.add(words("and "+plain.Number(len(changes)-n)+" more"),
+			blank, onlyIf(c.Scale != 1, blank), blank, blank, blank)
 	}
 	return section{table: t}
 }

@@ -29,8 +29,9 @@ func applying(facts ...Fact) []Fact {
 
 func causeFacts(stall *analysis.Stall, most FactLimits) []Fact {
 	others := analysis.Where(stall.Candidates, func(cause spans.Cause) bool { return cause != stall.Cause })
-	open := Fact{"Could be", list(others, len(others), func(cause spans.Cause) Sentence { return words(string(cause)) })}
-	return applying(append(reasonFacts(stall.Reason, stall.Evidence, most.Evidence), open, culpritFact(stall.Culprit))...)
+	name := func(cause spans.Cause) Sentence { return words(string(cause)) }
+	facts := reasonFacts(stall.Reason, stall.Evidence, most.Evidence)
+	return applying(append(facts, Fact{"Could be", list(others, len(others), name)}, culpritFact(stall.Culprit))...)
 }
 
 // ConditionFacts returns a whole condition's reason, its culprit, and at most the given number of lines of evidence.
@@ -59,7 +60,8 @@ func costFacts(stall *analysis.Stall, most FactLimits) []Fact {
 	count := func(c spans.Count) Sentence { return say("{} ({})", logged(c.Name), number(c.Requests)) }
 	hurt := say("{}{}", counted(stall.Requests, "request"), failures(stall.Failed)).
 		andIf(len(stall.Resources) > 0, ": {}", list(stall.Resources, most.Names, count))
-	facts := applying(Fact{"Hurt", onlyIf(stall.Requests > 0, hurt)}, Fact{"Clients", list(stall.Clients, most.Names, count)})
+	facts := applying(Fact{"Hurt", onlyIf(stall.Requests > 0, hurt)},
+		Fact{"Clients", list(stall.Clients, most.Names, count)})
 	for _, lease := range analysis.First(stall.Leases, most.Leases) {
 		facts = append(facts, Fact{"Lease", describeLease(&lease)})
 	}

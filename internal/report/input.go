@@ -24,7 +24,8 @@ func (s *Summary) Account() Sentence {
 	return say("{}, {}", counted(len(in.Files), "file"), words(plain.Size(bytes))).
 		andIf(in.Recognised() && s.clusterFinding() == nil, " ({})", list(in.Logs(), 4, logged)).
 		and(": {}", counts).
-		andIf(in.Filtered > 0, "; the filters kept {} of {}", number(in.Kept), counted(in.Kept+in.Filtered, "span tree"))
+		andIf(in.Filtered > 0, "; the filters kept {} of {}",
+			number(in.Kept), counted(in.Kept+in.Filtered, "span tree"))
 }
 
 // Caveats are the unreadable files, unread links, damaged records and notes, at most n of each.
@@ -52,7 +53,8 @@ func (s *Summary) inputFindings() []Sentence {
 	unreadable := len(in.Unreadable())
 	return present(
 		onlyIf(unreadable > 0, say("{} could not be read, so there may be more.", alarming(unreadable, "input"))),
-		onlyIf(in.Damaged > 0 && s.Stalls.Len == 0, say("{} may hide a stall.", alarming(in.Damaged, "damaged record"))),
+		onlyIf(in.Damaged > 0 && s.Stalls.Len == 0,
+			say("{} may hide a stall.", alarming(in.Damaged, "damaged record"))),
 		onlyIf(in.LeftOut > 0,
 			say("{} had no year and could not be used, so there may be more.", alarming(in.LeftOut, "record"))),
 		onlyIf(in.Unmatched != "", say("Check the filters: {}.", prose(in.Unmatched))),
@@ -73,11 +75,12 @@ func (s *Summary) clusterFinding() Sentence {
 	}
 	// Every cluster has a scheduler and controller managers, so naming them would say nothing new.
 	programs = slices.DeleteFunc(slices.Compact(programs), func(name string) bool {
-		return counts["kube-apiserver"] > 0 && (name == "kube-scheduler" || strings.HasSuffix(name, "-controller-manager"))
+		isUsual := name == "kube-scheduler" || strings.HasSuffix(name, "-controller-manager")
+		return isUsual && counts["kube-apiserver"] > 0
 	})
 	describe := func(name string) Sentence {
-		return prose(name).andIf(versions[name] != nil, " {}", prose(strings.Join(plain.Distinct(versions[name]), "/"))).
-			andIf(counts[name] > 1, " ×{}", number(counts[name]))
+		version := strings.Join(plain.Distinct(versions[name]), "/")
+		return prose(name).andIf(version != "", " {}", prose(version)).andIf(counts[name] > 1, " ×{}", number(counts[name]))
 	}
 	distribution := string(s.Cluster.Distribution)
 	saysMore := func(name string) bool { return distribution != "" || restarts > 0 || len(describe(name)) > 1 }

@@ -64,7 +64,8 @@ func (s *Summary) gauges() []gauge {
 	stalled := func(cause spans.Cause) float64 { return analysis.Seconds(s.TotalOf(cause).Stalled) }
 	stalls := func(cause spans.Cause) int { return s.TotalOf(cause).Stalls }
 	conditions := func(cause spans.Cause) int {
-		return len(analysis.Where(s.Conditions, func(c analysis.Condition) bool { return c.Cause == cause && !c.Planned }))
+		counts := func(c analysis.Condition) bool { return c.Cause == cause && !c.Planned }
+		return len(analysis.Where(s.Conditions, counts))
 	}
 	events := func(kind spans.EventKind) int { return analysis.TotalEvents(s.Events, kind).Count }
 	lease, timedOut := cmp.Or(s.WorstLease, new(analysis.Lease)), 0

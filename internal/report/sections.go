@@ -98,7 +98,8 @@ func errorSection(groups []spans.ErrorGroup, n int) section {
 
 func adviceSection(advice []spans.Advice) section {
 	return section{title: "What to do", items: analysis.Each(advice, func(next spans.Advice) item {
-		return item{text: prose(next.Text), facts: applying(Fact{Text: onlyIf(next.Command != "", verbatim(next.Command))})}
+		command := Fact{Text: onlyIf(next.Command != "", verbatim(next.Command))}
+		return item{text: prose(next.Text), facts: applying(command)}
 	})}
 }
 

@@ -85,7 +85,8 @@ func (t table) draw(out *screen, indent string) {
 		}
 		for row := range lines {
 			cell := c.at(row)[0]
-			lines[row] = append(lines[row], part{align(elide(cell.Text, head, widths[i]), widths[i]) + gutter, cell.Role})
+			cell.Text = align(elide(cell.Text, head, widths[i]), widths[i]) + gutter
+			lines[row] = append(lines[row], cell)
 		}
 	}
 	for _, line := range lines {
@@ -119,6 +120,11 @@ func (t table) markdown() string {
 	for row := range filled[0].cells {
 		lines = append(lines, line(func(c *column) string { return cellEscapes.Replace(inline(c.at(row), "**")) }))
 	}
-	rule := line(func(c *column) string { return map[bool]string{false: "---", true: "--:"}[c.isFigure] })
+	rule := line(func(c *column) string {
+		if c.isFigure {
+			return "--:"
+		}
+		return "---"
+	})
 	return strings.Join(slices.Insert(lines, 1, rule), "\n")
 }

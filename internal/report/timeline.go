@@ -59,8 +59,8 @@ func (s *Summary) describeEntry(entry *analysis.Entry) Sentence {
 	case entry.Event != nil:
 		return s.eventWithStall(entry.Event)
 	case entry.Error != nil:
-		until := s.ClockToSecond(entry.End)
-		return describeError(entry.Error, longestText).andIf(until != s.ClockToSecond(entry.Time), " (until {})", words(until))
+		from, until := s.ClockToSecond(entry.Time), s.ClockToSecond(entry.End)
+		return describeError(entry.Error, longestText).andIf(until != from, " (until {})", words(until))
 	case stall != nil:
 		return begin(stall.ID).and("{}", causeOf(stall)).
 			andIf(stall.Requests > 0, ", {}{}", counted(stall.Requests, "slow request"), failures(stall.Failed)).

@@ -167,20 +167,21 @@ func (s *Summary) requestFindings() []Sentence {
 func (s *Summary) leaseFinding() Sentence {
 	lease, whose := s.NotableLease(), "its"
 	switch {
-	case lease.Used() < notableShare, analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count > 0: // which says more
-		return nil
+	case lease.Used() < notableShare, analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count > 0:
+		return nil // a lost leader says more
 	case lease.TimedOut:
 		return say("A renewal of lease {} {} after {}.", logged(lease.Name), alarm("timed out"), lasting(lease.Worst))
 	case lease.Deadline == 0:
 		whose = "an assumed"
 	}
-	return say("Renewing lease {} took {}, {} of {} {} deadline.",
-		logged(lease.Name), lasting(lease.Worst), share(lease), words(whose), length(cmp.Or(lease.Deadline, s.RenewDeadline)))
+	return say("Renewing lease {} took {}, {} of {} {} deadline.", logged(lease.Name), lasting(lease.Worst),
+		share(lease), words(whose), length(cmp.Or(lease.Deadline, s.RenewDeadline)))
 }
 
 func describeBackground(work spans.WorkTotal) Sentence {
 	if work.Count == 1 && work.Longest > 0 {
 		return say("{} ({})", logged(work.Name), length(work.Longest))
 	}
-	return say("{} {}", logged(work.Name), times(work.Count)).andIf(work.Longest > 0, " (up to {})", length(work.Longest))
+	return say("{} {}", logged(work.Name), times(work.Count)).
+		andIf(work.Longest > 0, " (up to {})", length(work.Longest))
 }

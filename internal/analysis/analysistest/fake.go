@@ -233,7 +233,7 @@ func tree(o convert.TraceInfo) *spans.Span {
 		root.Error = "context deadline exceeded"
 	}
 	switch {
-	case o.Request && o.Process.Service == "etcd":
+	case o.Request && o.Service == "etcd":
 		root.Children = []*spans.Span{span("process raft request", spans.KindStep, Member, 0, 98)}
 	case o.Request:
 		root.Children = []*spans.Span{

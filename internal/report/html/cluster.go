@@ -32,7 +32,7 @@ type errorRow struct {
 
 func newErrorRow(group spans.ErrorGroup) errorRow {
 	return errorRow{
-		Process: plain.Text(group.Process.String()), Times: plain.Times(group.Count),
+		Process: plain.Text(group.String()), Times: plain.Times(group.Count),
 		When: fromTo(group.First, group.Last), Text: plain.Text(group.Text),
 		Source: source(group.File, group.Line), Fatal: group.Fatal,
 	}

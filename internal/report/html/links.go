@@ -111,7 +111,7 @@ func (p *page) findingLinks() links {
 	for i, event := range slices.Backward(p.events) {
 		if event.Kind == spans.EventLeaderLost {
 			names.add(event.Service, address{open: eventRows[i].ID})
-			names.add(event.Process.String(), address{open: eventRows[i].ID})
+			names.add(event.String(), address{open: eventRows[i].ID})
 		}
 	}
 	notable := p.summary.NotableLease()

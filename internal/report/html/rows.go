@@ -111,7 +111,7 @@ func (p *page) traceRow(info *convert.TraceInfo, trace *spans.Trace) *row {
 	r.Cause, r.Failed = string(info.Cause), info.Failed
 	for span := range trace.All() {
 		node := span.Process.Location()
-		if node != info.Process.Location() {
+		if node != info.Location() {
 			r.Nodes = append(r.Nodes, plain.Text(node))
 		}
 		for _, key := range []attribute.Key{spans.LogIDKey, spans.AuditIDKey} {

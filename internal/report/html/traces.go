@@ -134,7 +134,7 @@ func (p *page) newSpan(r analysis.Span) pageSpan {
 		span.Source = source(line.File, line.Line)
 	}
 	if r.NewProcess {
-		span.Process = plain.Text(r.Process.String())
+		span.Process = plain.Text(r.String())
 	}
 	return span
 }
