@@ -99,7 +99,9 @@ func (c Condition) Whole() *Condition {
 	if c.reload != nil {
 		c.Condition, c.reload = c.reload(), nil
 		c.Culprit, c.Evidence = Optional(c.Condition.Culprit), Each(c.Condition.Evidence, newEvidence)
-		c.File, c.Line = c.Evidence[0].File, c.Evidence[0].Line
+		for _, strongest := range First(c.Evidence, 1) {
+			c.File, c.Line = strongest.File, strongest.Line
+		}
 	}
 	return &c
 }

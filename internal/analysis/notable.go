@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/retrospan/retrospan/spans"
@@ -38,6 +39,9 @@ func (r *Report) NotableConditions() []Condition {
 // NotableErrors returns the errors that no condition or event reports already. It leaves out the lines that those cite,
 // and the fatal error of a leader that lost its lease.
 func (r *Report) NotableErrors() []spans.ErrorGroup {
+	if len(r.Errors) == 0 {
+		return nil // without the cost of every condition's line
+	}
 	cited := map[Citation]bool{}
 	for _, condition := range r.Conditions {
 		cited[condition.Whole().Citation] = true
@@ -57,7 +61,7 @@ func (r *Report) NotableErrors() []spans.ErrorGroup {
 // Losses are the times that a process lost its lease, by the name of the process.
 type Losses map[string][]*spans.Event
 
-// LossesAmong points into events.
+// LossesAmong points into events, which are in order of time.
 func LossesAmong(events []spans.Event) Losses {
 	losses := Losses{}
 	for i, event := range events {
@@ -70,12 +74,12 @@ func LossesAmong(events []spans.Event) Losses {
 
 // Near returns the loss that a process's timeout or exit goes with, or nil.
 func (l Losses) Near(process *spans.Process, at time.Time) *spans.Event {
-	for _, loss := range l[process.String()] {
-		if at.Sub(loss.Time).Abs() < nearby {
-			return loss
-		}
+	own := l[process.String()]
+	i := sort.Search(len(own), func(i int) bool { return own[i].Time.After(at.Add(-nearby)) })
+	if i == len(own) || !own[i].Time.Before(at.Add(nearby)) {
+		return nil
 	}
-	return nil
+	return own[i]
 }
 
 // NotableEvents orders events for a short list. Lost leaders come first. Then the kinds take turns, each giving its

@@ -24,8 +24,9 @@ func Diff(c *analysis.Comparison, n int) *Document {
 	for _, reason := range analysis.First(others, wordedReasons) {
 		d.findings = append(d.findings, say("Also, {}.", DescribeChange(reason)))
 	}
-	d.findings = present(append(d.findings,
-		onlyIf(len(others) > wordedReasons, say("In all, {} are worse.", counted(len(reasons), "figure"))))...)
+	if len(others) > wordedReasons {
+		d.findings = append(d.findings, say("In all, {} are worse.", counted(len(reasons), "figure")))
+	}
 	whole := newChangeTable("Whole run")
 	whole.add(words("logs cover"), coverage(c.Base), onlyIf(c.Scale != 1, blank), coverage(c.Now), blank, blank)
 	d.sections = []section{whole.withChanges(c, c.Totals, len(c.Totals))}
@@ -114,7 +115,7 @@ func diffNotes(c *analysis.Comparison) []Sentence {
 		onlyIf(c.Base.Release != c.Now.Release,
 			words("A summary is from another release, which may find more or less. Save it again from its logs.")),
 		onlyIf(slices.Contains(c.NotCompared, analysis.SomeEvents),
-			words("Events are left out if only a kind of log shows them that the base has not read.")),
+			words("Events from a kind of log that the base has not read are left out.")),
 		onlyIf(base.Redacted || now.Redacted,
 			words("Pseudonyms differ between runs, so clients, resources and steps are not compared.")),
 	), inputNotes("the base", base, now), inputNotes("this run", now, base))

@@ -80,7 +80,8 @@ func (s *Summary) clusterFinding() Sentence {
 	})
 	describe := func(name string) Sentence {
 		version := strings.Join(plain.Distinct(versions[name]), "/")
-		return prose(name).andIf(version != "", " {}", prose(version)).andIf(counts[name] > 1, " ×{}", number(counts[name]))
+		return prose(name).andIf(version != "", " {}", prose(version)).
+			andIf(counts[name] > 1, " ×{}", number(counts[name]))
 	}
 	distribution := string(s.Cluster.Distribution)
 	saysMore := func(name string) bool { return distribution != "" || restarts > 0 || len(describe(name)) > 1 }
