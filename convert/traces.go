@@ -3,6 +3,7 @@ package convert
 import (
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"github.com/retrospan/retrospan/convert/internal/diagnose"
 	"github.com/retrospan/retrospan/convert/internal/evidence"
@@ -83,12 +84,12 @@ func (r *Result) lendStalls(refs []Ref) []*spans.Trace {
 	return tree.LendStalls(len(refs), stallAt, roots)
 }
 
-// A batch is some roots of one window, and the traces that were built of them.
+// A batch is some roots of one window.
 type batch struct {
 	window *windows.Window
 	roots  []*record.Record
-	traces []*spans.Trace
-	isLast bool // of its window
+	// unbuilt counts the roots of the window whose traces are still to be built.
+	unbuilt *atomic.Int64
 }
 
 func (r *Result) batches(yield func(batch) bool) {
@@ -98,12 +99,12 @@ func (r *Result) batches(yield func(batch) bool) {
 		for _, root := range w.KeptRoots {
 			roots = append(roots, root)
 		}
-		for len(roots) > 0 {
-			n := min(len(roots), batchTraces)
-			if !yield(batch{window: w, roots: roots[:n], isLast: n == len(roots)}) {
+		unbuilt := new(atomic.Int64)
+		unbuilt.Store(int64(len(roots)))
+		for some := range slices.Chunk(roots, batchTraces) {
+			if !yield(batch{window: w, roots: some, unbuilt: unbuilt}) {
 				return
 			}
-			roots = roots[n:]
 		}
 	}
 }
@@ -112,19 +113,19 @@ func (r *Result) batches(yield func(batch) bool) {
 func (r *Result) traces(
 	ofRoots func(*tree.Builder, []*record.Record) []*spans.Trace, ofDiagnosis func([]Ref) []*spans.Trace,
 ) iter.Seq[*spans.Trace] {
-	buildRoots := func(b batch) batch {
-		b.traces = ofRoots(b.window.Builder(), b.roots)
-		return b
+	buildRoots := func(b batch) []*spans.Trace {
+		traces := ofRoots(b.window.Builder(), b.roots)
+		if b.unbuilt.Add(-int64(len(b.roots))) == 0 {
+			r.archive.SaveStandIns(b.window)
+		}
+		return traces
 	}
 	return func(yield func(*spans.Trace) bool) {
 		yieldAll := func(traces []*spans.Trace) bool {
 			return !slices.ContainsFunc(traces, func(t *spans.Trace) bool { return !yield(t) })
 		}
-		for b := range ordered.Map(r.batches, buildRoots) {
-			if b.isLast {
-				r.archive.SaveStandIns(b.window)
-			}
-			if !yieldAll(b.traces) {
+		for traces := range ordered.Map(r.batches, buildRoots) {
+			if !yieldAll(traces) {
 				return
 			}
 		}

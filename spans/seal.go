@@ -81,54 +81,47 @@ func (c *content) read(t *Trace) bool {
 func (c *content) span(s *Span, above *Process) {
 	c.size += s.Size()
 	c.hasUnfitText = c.hasUnfitText || !attrlist.Fits(s.Name) || s.Error != "" && !attrlist.Fits(s.Error)
-	c.list(&s.Attributes)
-	c.text(s.Name)
-	c.text(string(s.Kind))
-	c.text(s.Error)
-	c.number(uint64(s.Start.UnixNano()))
-	c.number(uint64(s.End.UnixNano()))
-	c.count(int(s.SpanKind))
-	c.process(s.Process, above)
-	c.count(len(s.Links))
+	attrs := s.Attributes.list().Protobuf()
+	c.attributes = append(c.attributes, attrs...)
+
+	// The lengths come first, so that no two contents give the same bytes.
+	var head [42]byte
+	put := binary.LittleEndian
+	put.PutUint64(head[0:], uint64(s.Start.UnixNano()))
+	put.PutUint64(head[8:], uint64(s.End.UnixNano()))
+	put.PutUint64(head[16:], pair(len(s.Name), len(s.Kind)))
+	put.PutUint64(head[24:], pair(len(s.Error), len(attrs)))
+	put.PutUint64(head[32:], pair(len(s.Links), len(s.Children)))
+	head[40] = byte(s.SpanKind)
+	if s.Process != above { // most spans have their parent's
+		head[41] = 1
+	}
+	c.rest = append(c.rest, head[:]...)
+	c.rest = append(c.rest, s.Name...)
+	c.rest = append(c.rest, s.Kind...)
+	c.rest = append(c.rest, s.Error...)
 	for i := range s.Links {
 		c.rest = append(c.rest, s.Links[i].TraceID[:]...)
 		c.rest = append(c.rest, s.Links[i].SpanID[:]...)
 	}
-	c.count(len(s.Children))
+	if s.Process != above {
+		c.process(s.Process)
+	}
 	for _, child := range s.Children {
 		c.span(child, s.Process)
 	}
 }
 
-// process adds a span's process, or just a marker if it is the same as the parent's, as it is for most spans.
-func (c *content) process(p, above *Process) {
-	if p == above {
-		c.count(0)
-		return
-	}
-	c.count(1)
+func pair(a, b int) uint64 { return uint64(a)<<32 | uint64(b) }
+
+func (c *content) process(p *Process) {
+	rest := c.rest
 	for _, field := range p.fields() {
-		c.text(*field)
+		rest = append(binary.AppendUvarint(rest, uint64(len(*field))), *field...)
 	}
-	c.list(new(NewAttributes(p.Tags...)))
-}
-
-func (c *content) list(attrs *Attributes) {
-	encoded := attrs.list().Protobuf()
-	c.count(len(encoded))
-	c.attributes = append(c.attributes, encoded...)
-}
-
-func (c *content) text(text string) {
-	c.count(len(text))
-	c.rest = append(c.rest, text...)
-}
-
-func (c *content) count(n int) {
-	for ; n >= 0x80; n >>= 7 {
-		c.rest = append(c.rest, byte(n)|0x80)
+	var tags attrlist.List
+	for _, tag := range p.Tags {
+		tags.Add(tag)
 	}
-	c.rest = append(c.rest, byte(n))
+	c.rest = append(binary.AppendUvarint(rest, uint64(len(tags.Protobuf()))), tags.Protobuf()...)
 }
-
-func (c *content) number(n uint64) { c.rest = binary.LittleEndian.AppendUint64(c.rest, n) }

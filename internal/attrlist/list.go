@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"slices"
 	"unsafe"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -91,9 +92,8 @@ func (l *List) AddString(key *Key, text string) {
 		text = Fit(text)
 		l.expectEscapes()
 	}
-	if l.addKey(key, fieldSize(len(text))) {
-		l.addHeader(stringTag, len(text))
-		l.encoded = append(l.encoded, text...)
+	if value := l.add(key, fieldSize(len(text))); value != nil {
+		copy(value[putHeader(value, 0, stringTag, uint64(len(text))):], text)
 		l.size += int32(len(text))
 	}
 }
@@ -107,25 +107,23 @@ func (l *List) AddIfKnown(key *Key, text string) {
 
 // AddInt adds an integer.
 func (l *List) AddInt(key *Key, n int64) {
-	if l.addKey(key, 1+protowire.SizeVarint(uint64(n))) {
-		l.encoded = append(l.encoded, intTag)
-		l.addVarint(uint64(n))
+	if value := l.add(key, 1+protowire.SizeVarint(uint64(n))); value != nil {
+		putHeader(value, 0, intTag, uint64(n))
 	}
 }
 
 // AddFloat adds a floating-point number.
 func (l *List) AddFloat(key *Key, x float64) {
-	field := [9]byte{floatTag}
-	binary.LittleEndian.PutUint64(field[1:], math.Float64bits(x))
-	if l.addKey(key, len(field)) {
-		l.encoded = append(l.encoded, field[:]...)
+	if value := l.add(key, 1+protowire.SizeFixed64()); value != nil {
+		value[0] = floatTag
+		binary.LittleEndian.PutUint64(value[1:], math.Float64bits(x))
 	}
 }
 
 // AddBool adds a boolean.
 func (l *List) AddBool(key *Key, isTrue bool) {
-	if l.addKey(key, 2) {
-		l.encoded = append(l.encoded, boolTag, byte(protowire.EncodeBool(isTrue)))
+	if value := l.add(key, 2); value != nil {
+		putHeader(value, 0, boolTag, protowire.EncodeBool(isTrue))
 	}
 }
 
@@ -135,34 +133,42 @@ func (l *List) addStrings(key *Key, texts []string) {
 		texts[i] = Fit(texts[i])
 		size += fieldSize(fieldSize(len(texts[i])))
 	}
-	if !l.addKey(key, fieldSize(size)) {
+	value := l.add(key, fieldSize(size))
+	if value == nil {
 		return
 	}
-	l.addHeader(arrayTag, size)
+	at := putHeader(value, 0, arrayTag, uint64(size))
 	for _, text := range texts {
-		l.addHeader(elementTag, fieldSize(len(text)))
-		l.addHeader(stringTag, len(text))
-		l.encoded = append(l.encoded, text...)
+		at = putHeader(value, at, elementTag, uint64(fieldSize(len(text))))
+		at = putHeader(value, at, stringTag, uint64(len(text)))
+		at += copy(value[at:], text)
 		l.size += int32(overhead + len(text))
 	}
 }
 
-// addKey writes all of an attribute that comes before its value, whose size it needs. It writes nothing and returns
-// false if the list has the key.
-func (l *List) addKey(key *Key, valueSize int) bool {
-	if l.keyBits&key.bits == key.bits && l.find(key.name) != "" {
-		return false
+// add adds an attribute, and returns the space for its value, which the caller must fill. It returns nil if the list
+// has the key.
+func (l *List) add(key *Key, valueSize int) []byte {
+	if l.Has(key) {
+		return nil
 	}
 	if !key.isPlain {
 		l.expectEscapes()
 	}
 	l.keyBits |= key.bits
 	l.size += int32(overhead + len(key.name))
-	l.addHeader(attributeTag, fieldSize(len(key.name))+fieldSize(valueSize))
-	l.addHeader(keyTag, len(key.name))
-	l.encoded = append(l.encoded, key.name...)
-	l.addHeader(valueTag, valueSize)
-	return true
+	pairSize := fieldSize(len(key.name)) + fieldSize(valueSize)
+	start, end := len(l.encoded), len(l.encoded)+fieldSize(pairSize)
+	if end > cap(l.encoded) {
+		l.encoded = slices.Grow(l.encoded, end-start)
+	}
+	l.encoded = l.encoded[:end]
+	out := l.encoded
+	at := putHeader(out, start, attributeTag, uint64(pairSize))
+	at = putHeader(out, at, keyTag, uint64(len(key.name)))
+	putHeader(out, at+len(key.name), valueTag, uint64(valueSize))
+	copy(out[at:], key.name)
+	return out[end-valueSize:]
 }
 
 func (l *List) expectEscapes() {
@@ -172,7 +178,7 @@ func (l *List) expectEscapes() {
 }
 
 // Has reports whether the list has a key.
-func (l *List) Has(key *Key) bool { return l.keyBits&key.bits == key.bits && l.find(key.name) != "" }
+func (l *List) Has(key *Key) bool { return key.bits&^l.keyBits == 0 && l.find(key.name) != "" }
 
 // Get returns a copy of a key's value.
 func (l *List) Get(name attribute.Key) (_ attribute.Value, found bool) {

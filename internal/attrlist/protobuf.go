@@ -34,18 +34,15 @@ func (l *List) AppendResource(out []byte) []byte {
 	return out
 }
 
-func (l *List) addHeader(tag byte, length int) {
-	l.encoded = append(l.encoded, tag)
-	l.addVarint(uint64(length))
-}
-
-// addVarint appends to the field itself, for which the compiler stores only the new length. Storing a whole slice, as
-// package binary's result needs, is slow while the garbage collector runs.
-func (l *List) addVarint(n uint64) {
-	for ; n >= 0x80; n >>= 7 {
-		l.encoded = append(l.encoded, byte(n)|0x80)
+// putHeader writes a tag and a number, such as a field's length, at an offset. It returns the offset after them.
+func putHeader(out []byte, at int, tag byte, n uint64) int {
+	out[at] = tag
+	for at++; n >= 0x80; n >>= 7 {
+		out[at] = byte(n) | 0x80
+		at++
 	}
-	l.encoded = append(l.encoded, byte(n))
+	out[at] = byte(n)
+	return at + 1
 }
 
 // fieldSize is the size of a field with content of this length.

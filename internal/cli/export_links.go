@@ -118,7 +118,7 @@ func describeEntry(entry weblink.Entry) string {
 	if first, _, several := strings.Cut(entry.Node, ", "); several {
 		text += " on several nodes"
 	} else if first != "" {
-		text += " on " + hostOf(first)
+		text += " on " + shortNodeName(first)
 	}
 	if entry.Planned {
 		text += " (planned)"
@@ -126,8 +126,8 @@ func describeEntry(entry weblink.Entry) string {
 	return text
 }
 
-// hostOf drops a node name's domain, and cuts a long host name at its start, since node names differ at the end.
-func hostOf(node string) string {
+// shortNodeName drops a node name's domain, and cuts a long host name at its start, since node names differ at the end.
+func shortNodeName(node string) string {
 	if net.ParseIP(node) == nil {
 		node, _, _ = strings.Cut(node, ".")
 	}

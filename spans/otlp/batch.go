@@ -19,125 +19,9 @@ type row struct {
 	*spans.Span
 	trace  trace.TraceID
 	parent trace.SpanID // zero for a root
-	size   int          // an upper bound as protobuf; zero for a row that was read
-	memory spans.Memory // of a lent trace, on its root
 }
 
 func (r *row) attributes() *attrlist.List { return (*attrlist.List)(&r.Attributes) }
-
-// A batch is the spans of one line or request. Those of a trace are adjacent.
-type batch []row
-
-// spareBatches is a pool of empty batches, to save allocations.
-var spareBatches = sync.Pool{New: func() any { return new(batch) }}
-
-func spareBatch() batch { return (*spareBatches.Get().(*batch))[:0] }
-
-// reuse returns the batch's slice to the pool. It does not release the traces in it.
-func (b batch) reuse() {
-	clear(b)
-	spareBatches.Put(&b)
-}
-
-// batches gathers whole traces into batches of at most maxBytes and maxTraces.
-// A trace that is larger is a batch by itself.
-func batches(traces iter.Seq[*spans.Trace], maxBytes, maxTraces int) iter.Seq[batch] {
-	return func(yield func(batch) bool) {
-		var rows batch
-		bytes, count := 0, 0
-		for t := range traces {
-			before := len(rows)
-			size := rows.add(t.Root, &t.ID, trace.SpanID{})
-			rows[before].memory = t.Memory
-			if before > 0 && bytes+size > maxBytes {
-				next := append(spareBatch(), rows[before:]...)
-				if !yield(rows[:before]) {
-					return
-				}
-				rows, bytes, count = next, 0, 0
-			}
-			bytes, count = bytes+size, count+1
-			if count == maxTraces {
-				if !yield(rows) {
-					return
-				}
-				rows, bytes, count = spareBatch(), 0, 0
-			}
-		}
-		if len(rows) > 0 {
-			yield(rows)
-		}
-	}
-}
-
-// add adds a span and its descendants, and returns their size.
-func (b *batch) add(span *spans.Span, id *trace.TraceID, parent trace.SpanID) int {
-	size := span.Size()
-	*b = append(*b, row{Span: span, trace: *id, parent: parent, size: size})
-	for _, child := range span.Children {
-		size += b.add(child, id, span.ID)
-	}
-	return size
-}
-
-// release returns the batch, and the memory of its borrowed traces, to their pools. The batch must not be used
-// afterwards.
-func (b batch) release() {
-	for i := range b {
-		if b[i].memory != nil {
-			b[i].memory.Release()
-		}
-	}
-	b.reuse()
-}
-
-// byProcess yields one part per process, in order of first appearance. They are valid only during the loop.
-func (b batch) byProcess() iter.Seq[batch] {
-	return func(yield func(batch) bool) {
-		if len(b) > 0 && !slices.ContainsFunc(b, func(r row) bool { return r.Process != b[0].Process }) {
-			yield(b)
-			return
-		}
-		grouped := slices.Grow(spareBatch(), len(b))[:len(b)]
-		defer grouped.reuse()
-		for _, part := range groupBy(b, grouped, func(r *row) *spans.Process { return r.Process }) {
-			if !yield(part) {
-				return
-			}
-		}
-	}
-}
-
-// groupBy divides a batch into one part per key, in order of first appearance. The parts are stored in the second
-// argument, which must be as long as the batch.
-func groupBy[Key comparable](b, free batch, keyOf func(*row) Key) []batch {
-	var sizes []int
-	partOfKey := map[Key]int{}
-	partOfRow := make([]int32, len(b))
-	part := 0
-	for i := range b {
-		key := keyOf(&b[i])
-		if i == 0 || key != keyOf(&b[i-1]) { // neighbours mostly share a key, which spares the look-up
-			var known bool
-			part, known = partOfKey[key]
-			if !known {
-				part = len(sizes)
-				partOfKey[key] = part
-				sizes = append(sizes, 0)
-			}
-		}
-		partOfRow[i] = int32(part)
-		sizes[part]++
-	}
-	parts := make([]batch, len(sizes))
-	for part, size := range sizes {
-		parts[part], free = free[:0:size], free[size:]
-	}
-	for i, r := range b {
-		parts[partOfRow[i]] = append(parts[partOfRow[i]], r)
-	}
-	return parts
-}
 
 // resourceAttributesOf returns what is exported of a process.
 func resourceAttributesOf(process *spans.Process) *attrlist.List {
@@ -152,34 +36,114 @@ func (c *Count) add(other Count) {
 	c.Spans += other.Spans
 }
 
-// count counts the batch's spans, and one trace for each root span.
-func (b batch) count() Count {
-	count := Count{Spans: len(b)}
-	for i := range b {
-		if !b[i].parent.IsValid() {
-			count.Traces++
-		}
-	}
-	return count
+// A batch is the spans of one line or request, encoded.
+type batch struct {
+	// parts has one for each process, in order of first appearance.
+	parts         []part
+	partOfProcess map[*spans.Process]int
+	// spans are in the order of their trees, so those of a trace are adjacent.
+	spans []encodedSpan
+	count Count
+	size  int // as [spans.Span.Size]
 }
 
-func (b batch) size() int {
-	size := 0
-	for i := range b {
-		size += b[i].size
+// A part is the encoded spans of one process.
+type part struct {
+	process *spans.Process
+	encoded []byte
+}
+
+// An encodedSpan says where a span is among the parts of its batch.
+type encodedSpan struct {
+	part, start, end int32
+	size             int32 // as [spans.Span.Size]
+	isRoot           bool
+}
+
+// An encoder appends a span to those of its process that a batch has so far.
+type encoder func(out []byte, r row) []byte
+
+// batches encodes whole traces into batches of at most maxBytes and maxTraces. A trace that is larger is a batch by
+// itself. Each trace is encoded and released as it comes, while it is still in the processor's cache.
+func batches(traces iter.Seq[*spans.Trace], encode encoder, maxBytes, maxTraces int) iter.Seq[*batch] {
+	return func(yield func(*batch) bool) {
+		b := newBatch()
+		flush := func() bool {
+			full := b
+			b = newBatch()
+			return full.count.Traces == 0 || yield(full)
+		}
+		for t := range traces {
+			if b.size+treeSize(t.Root) > maxBytes && !flush() {
+				return
+			}
+			b.add(row{Span: t.Root, trace: t.ID}, -1, encode)
+			b.count = Count{Traces: b.count.Traces + 1, Spans: len(b.spans)}
+			if t.Memory != nil {
+				t.Memory.Release()
+			}
+			if b.count.Traces == maxTraces && !flush() {
+				return
+			}
+		}
+		flush()
+		b.reuse()
+	}
+}
+
+func treeSize(span *spans.Span) int {
+	size := span.Size()
+	for _, child := range span.Children {
+		size += treeSize(child)
 	}
 	return size
 }
 
-// halves splits a batch of two spans or more, between traces if it holds several.
-func (b batch) halves() (first, second batch) {
-	middle := len(b) / 2
-	for step := range middle + 1 {
-		for _, at := range [...]int{middle - step, middle + step} {
-			if 0 < at && at < len(b) && b[at-1].trace != b[at].trace {
-				return b[:at], b[at:]
-			}
+// add encodes a span and its descendants. It is given the part of the span's parent, or -1, since most share it.
+func (b *batch) add(r row, index int, encode encoder) {
+	isRoot := index < 0
+	if isRoot || b.parts[index].process != r.Process {
+		index = b.partOf(r.Process)
+	}
+	p, size := &b.parts[index], r.Size()
+	start := len(p.encoded)
+	p.encoded = encode(p.encoded, r)
+	b.spans = append(b.spans, encodedSpan{int32(index), int32(start), int32(len(p.encoded)), int32(size), isRoot})
+	b.size += size
+	for _, child := range r.Children {
+		b.add(row{Span: child, trace: r.trace, parent: r.ID}, index, encode)
+	}
+}
+
+func (b *batch) partOf(process *spans.Process) int {
+	index, isKnown := b.partOfProcess[process]
+	if isKnown {
+		return index
+	}
+	index = len(b.parts)
+	b.partOfProcess[process] = index
+	// A part from the batch's last use still has its buffer.
+	b.parts = slices.Grow(b.parts, 1)[:index+1]
+	b.parts[index] = part{process, b.parts[index].encoded[:0]}
+	return index
+}
+
+var spareBatches = sync.Pool{New: func() any { return &batch{partOfProcess: map[*spans.Process]int{}} }}
+
+func newBatch() *batch { return spareBatches.Get().(*batch) }
+
+// spareBytes limits the buffers that a spare batch keeps. Without a limit, each would grow to hold a whole request.
+const spareBytes = 3 * requestBytes
+
+// reuse empties the batch for a later one. It must not be used afterwards.
+func (b *batch) reuse() {
+	kept, all := 0, b.parts[:cap(b.parts)]
+	for i := range all {
+		if kept += cap(all[i].encoded); kept > spareBytes {
+			all[i].encoded = nil
 		}
 	}
-	return b[:middle], b[middle:]
+	clear(b.partOfProcess)
+	*b = batch{parts: b.parts[:0], partOfProcess: b.partOfProcess, spans: b.spans[:0]}
+	spareBatches.Put(b)
 }

@@ -28,19 +28,19 @@ type decoder struct {
 
 func (d *decoder) line(text string) ([]*spans.Trace, error) {
 	s := scanner{rest: text}
-	rows, asWritten := s.rows(d.process)
+	all, asWritten := s.rows(d.process)
 	if asWritten {
-		return rows.trees()
+		return all.trees()
 	}
-	rows, err := d.anyLayout([]byte(text))
+	all, err := d.anyLayout([]byte(text))
 	if err != nil {
 		return nil, err
 	}
-	return rows.trees()
+	return all.trees()
 }
 
 // anyLayout reads a line that another tool has reformatted, or says what is wrong with it.
-func (d *decoder) anyLayout(text []byte) (batch, error) {
+func (d *decoder) anyLayout(text []byte) (rows, error) {
 	// pdata reads only the first JSON value, and would silently drop a second one on the line.
 	if !json.Valid(text) {
 		return nil, errors.New("the line is cut, or is not one JSON value")
@@ -49,16 +49,16 @@ func (d *decoder) anyLayout(text []byte) (batch, error) {
 	if err != nil || !Recognise(text) {
 		return nil, errors.New("the line is not OTLP traces")
 	}
-	var rows batch
+	var all rows
 	for _, resource := range data.ResourceSpans().All() {
 		process := d.process(attributes(resource.Resource().Attributes()))
 		for _, scope := range resource.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
-				rows = append(rows, decodeSpan(span, process))
+				all = append(all, decodeSpan(span, process))
 			}
 		}
 	}
-	return rows, nil
+	return all, nil
 }
 
 func (d *decoder) process(attrs []attribute.KeyValue) *spans.Process {
@@ -132,26 +132,38 @@ func attributes(from pcommon.Map) []attribute.KeyValue {
 	return attrs
 }
 
+// rows are the spans that were read from a line.
+type rows []row
+
 // trees joins rows to traces, in order of first appearance.
-func (b batch) trees() ([]*spans.Trace, error) {
-	for _, r := range b {
-		if r.Kind == "" {
-			return nil, fmt.Errorf("span %q was not written by retrospan convert", r.Name)
+func (b rows) trees() ([]*spans.Trace, error) {
+	var groups []rows
+	groupOfTrace := map[trace.TraceID]int{}
+	for start, end := 0, 0; start < len(b); start = end {
+		// The spans of a trace are adjacent, except where it crosses processes.
+		for ; end < len(b) && b[end].trace == b[start].trace; end++ {
+			if b[end].Kind == "" {
+				return nil, fmt.Errorf("span %q was not written by retrospan convert", b[end].Name)
+			}
+		}
+		if group, isKnown := groupOfTrace[b[start].trace]; isKnown {
+			groups[group] = append(groups[group], b[start:end]...)
+		} else {
+			groupOfTrace[b[start].trace], groups = len(groups), append(groups, b[start:end:end])
 		}
 	}
-	var traces []*spans.Trace
-	for _, rows := range groupBy(b, make(batch, len(b)), func(r *row) trace.TraceID { return r.trace }) {
-		t, err := rows.tree()
-		if err != nil {
+	traces := make([]*spans.Trace, len(groups))
+	for i, group := range groups {
+		var err error
+		if traces[i], err = group.tree(); err != nil {
 			return nil, err
 		}
-		traces = append(traces, t)
 	}
 	return traces, nil
 }
 
 // tree joins the rows of one trace.
-func (b batch) tree() (*spans.Trace, error) {
+func (b rows) tree() (*spans.Trace, error) {
 	// Ids count up in the order of the tree, which grouping by resource has undone.
 	compareID := func(r row, id trace.SpanID) int { return bytes.Compare(r.ID[:], id[:]) }
 	slices.SortFunc(b, func(x, y row) int { return compareID(x, y.ID) })

@@ -15,8 +15,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/attribute"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/retrospan/retrospan/spans"
 )
@@ -42,44 +40,46 @@ func FuzzEncoders(f *testing.F) {
 			attribute.Int64Slice("other", []int64{integer}),
 		)
 		traces[1].Seal()
-		for b := range batches(slices.Values(traces), math.MaxInt, math.MaxInt) {
-			line := b.appendJSON(nil)
-			if !json.Valid(line) || !utf8.Valid(line) || bytes.ContainsAny(line, "\r\n") {
-				t.Fatalf("not one line of JSON: %q", line)
-			}
-			request, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: b.protobuf(new(wire))})
-			if err != nil {
-				t.Fatal(err)
-			}
-			fromLine, lineErr := (&ptrace.JSONUnmarshaler{DisallowUnknownFields: true}).UnmarshalTraces(line)
-			fromRequest, requestErr := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(request)
-			want, wantErr := new(ptrace.JSONMarshaler).MarshalTraces(b.pdata())
-			if err := errors.Join(lineErr, requestErr, wantErr); err != nil {
-				t.Fatal(err)
-			}
-			for name, data := range map[string]ptrace.Traces{"line": fromLine, "request": fromRequest} {
-				if got, err := new(ptrace.JSONMarshaler).MarshalTraces(data); err != nil || !bytes.Equal(got, want) {
-					t.Errorf("the %s holds\n%s\nwant\n%s\nerror: %v", name, got, want, err)
-				}
+		line := []byte(written(t, traces...))
+		if !json.Valid(line) || !utf8.Valid(line) || bytes.IndexAny(line, "\r\n") != len(line)-1 {
+			t.Fatalf("not one line of JSON: %q", line)
+		}
+		requests, err := Marshal(slices.Values(traces))
+		if err != nil || len(requests) != 1 {
+			t.Fatalf("%d requests, and the error %v", len(requests), err)
+		}
+		fromLine, lineErr := (&ptrace.JSONUnmarshaler{DisallowUnknownFields: true}).UnmarshalTraces(line)
+		fromRequest, requestErr := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(requests[0])
+		want, wantErr := new(ptrace.JSONMarshaler).MarshalTraces(pdata(traces))
+		if err := errors.Join(lineErr, requestErr, wantErr); err != nil {
+			t.Fatal(err)
+		}
+		for name, data := range map[string]ptrace.Traces{"line": fromLine, "request": fromRequest} {
+			if got, err := new(ptrace.JSONMarshaler).MarshalTraces(data); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("the %s holds\n%s\nwant\n%s\nerror: %v", name, got, want, err)
 			}
 		}
 	})
 }
 
-// pdata is the plain way to encode a batch.
-func (b batch) pdata() ptrace.Traces {
+// pdata is the plain way to encode traces.
+func pdata(traces []*spans.Trace) ptrace.Traces {
 	data := ptrace.NewTraces()
-	for part := range b.byProcess() {
-		resource := data.ResourceSpans().AppendEmpty()
-		putAll(resource.Resource().Attributes(), resourceAttributesOf(part[0].Process).All())
-		scope := resource.ScopeSpans().AppendEmpty()
-		scope.Scope().SetName(scopeName)
-		scope.Spans().EnsureCapacity(len(part))
-		for _, r := range part {
-			span := scope.Spans().AppendEmpty()
-			span.SetTraceID(pcommon.TraceID(r.trace))
+	scopes := map[*spans.Process]ptrace.ScopeSpans{}
+	for _, t := range traces {
+		for r, parent := range t.All() {
+			if _, isKnown := scopes[r.Process]; !isKnown {
+				resource := data.ResourceSpans().AppendEmpty()
+				putAll(resource.Resource().Attributes(), resourceAttributesOf(r.Process).All())
+				scopes[r.Process] = resource.ScopeSpans().AppendEmpty()
+				scopes[r.Process].Scope().SetName(scopeName)
+			}
+			span := scopes[r.Process].Spans().AppendEmpty()
+			span.SetTraceID(pcommon.TraceID(t.ID))
 			span.SetSpanID(pcommon.SpanID(r.ID))
-			span.SetParentSpanID(pcommon.SpanID(r.parent))
+			if parent != nil {
+				span.SetParentSpanID(pcommon.SpanID(parent.ID))
+			}
 			span.SetName(r.Name)
 			span.SetKind(ptrace.SpanKind(r.SpanKind))
 			span.SetStartTimestamp(pcommon.NewTimestampFromTime(r.Start))

@@ -18,6 +18,9 @@ import (
 	"google.golang.org/grpc/status"
 )
 
+// writeBytes is how much goes to the socket at once. With gRPC's 32 kB, system calls take twice as long.
+const writeBytes = 256 << 10
+
 func (c *conn) openGRPC(config *Config, headers map[string]string) error {
 	security := insecure.NewCredentials()
 	if c.tls() {
@@ -26,6 +29,7 @@ func (c *conn) openGRPC(config *Config, headers map[string]string) error {
 	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(security),
 		grpc.WithUserAgent(scopeName),
+		grpc.WithWriteBufferSize(writeBytes),
 		grpc.WithUnaryInterceptor(recordGRPCAnswer),
 		// gRPC's own pause between connections grows to two minutes, past a server's restart.
 		grpc.WithConnectParams(grpc.ConnectParams{

@@ -1,40 +1,44 @@
 package otlp
 
 import (
+	"bufio"
+	"bytes"
+
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/retrospan/retrospan/internal/jsonout"
 	"github.com/retrospan/retrospan/spans"
 )
 
-// appendJSON appends the batch as OTLP JSON. By way of the Collector's pdata,
-// writing takes nearly three times the CPU, so pdata only checks this encoder, in the tests.
-func (b batch) appendJSON(out []byte) []byte {
-	out = append(out, `{"resourceSpans":[`...)
-	for part := range b.byProcess() {
-		out = append(comma(out), `{"resource":{"attributes":[`...)
-		if attrs := resourceAttributesOf(part[0].Process).AppendJSON(nil); len(attrs) > 0 {
-			out = append(out, attrs[len(","):]...)
+// writeLine writes a batch that [appendJSON] encoded, as one line. An error shows when out is flushed.
+func (b *batch) writeLine(out *bufio.Writer) {
+	_, _ = out.WriteString(`{"resourceSpans":[`)
+	for i, part := range b.parts {
+		head := out.AvailableBuffer()
+		if i > 0 {
+			head = append(head, ',')
 		}
-		out = append(out, `]},"scopeSpans":[{"scope":{"name":"`+scopeName+`"},"spans":[`...)
-		for i := range part {
-			out = part[i].appendJSON(comma(out))
-		}
-		out = append(out, `]}]}`...)
+		attrs := bytes.TrimPrefix(resourceAttributesOf(part.process).AppendJSON(nil), []byte(","))
+		head = append(append(head, `{"resource":{"attributes":[`...), attrs...)
+		_, _ = out.Write(append(head, `]},"scopeSpans":[{"scope":{"name":"`+scopeName+`"},"spans":[`...))
+		_, _ = out.Write(part.encoded)
+		_, _ = out.WriteString(`]}]}`)
 	}
-	return append(out, `]}`...)
+	_, _ = out.WriteString("]}\n")
 }
 
 // comma separates the next element of an array from the one before, if there is one.
 func comma(out []byte) []byte {
-	if out[len(out)-1] == '[' {
+	if len(out) == 0 || out[len(out)-1] == '[' {
 		return out
 	}
 	return append(out, ',')
 }
 
-func (r *row) appendJSON(out []byte) []byte {
-	out = appendIDs(out, &r.trace, &r.ID)
+// appendJSON encodes a span as OTLP JSON. By way of the Collector's pdata, writing takes several times the CPU, so
+// pdata only checks this encoder, in the tests.
+func appendJSON(out []byte, r row) []byte {
+	out = appendIDs(comma(out), &r.trace, &r.ID)
 	if r.parent.IsValid() {
 		out = jsonout.AppendHex(append(out, `","parentSpanId":"`...), r.parent[:])
 	}

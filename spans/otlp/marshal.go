@@ -14,14 +14,13 @@ import (
 // reads too. Each holds whole traces, and is under 1 MiB unless one trace is larger.
 func Marshal(traces iter.Seq[*spans.Trace]) ([][]byte, error) {
 	var requests [][]byte
-	var buffer wire
-	for b := range batches(traces, requestBytes, math.MaxInt) {
-		request, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: b.protobuf(&buffer)})
+	for b := range protobufBatches(traces, math.MaxInt) {
+		request, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: b.request().messages()})
 		if err != nil {
 			return nil, err
 		}
 		requests = append(requests, request)
-		b.release()
+		b.reuse()
 	}
 	return requests, nil
 }

@@ -2,6 +2,7 @@ package otlp
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 	"time"
 
@@ -14,9 +15,7 @@ import (
 
 // Field numbers of opentelemetry/proto/trace/v1/trace.proto. Package attrlist has those of attributes.
 const (
-	resourceSpansResource, resourceSpansScopeSpans = 1, 2
-	scopeSpansScope, scopeSpansSpans               = 1, 2
-	instrumentationScopeName                       = 1
+	scopeSpansSpans = 2
 
 	spanTraceID, spanSpanID, spanParentID  = 1, 2, 4
 	spanName, spanKind, spanStart, spanEnd = 5, 6, 7, 8
@@ -25,68 +24,33 @@ const (
 	statusMessage, statusCode              = 2, 3
 )
 
-// protobuf encodes the batch for an SDK exporter's otlptrace.Client.
-//
-// Building tracepb structs, which the client would marshal by reflection, doubles the CPU time of a
-// whole export. So the spans are encoded here, and pass through the client as a message's unknown
-// fields, which go out as they are. The tests check them with the Collector's pdata.
-//
-// The result points into w, which is overwritten.
-func (b batch) protobuf(w *wire) []*tracepb.ResourceSpans {
-	var resources []*tracepb.ResourceSpans
-	var kinds kindAttributes
-	out := slices.Grow([]byte(*w)[:0], b.size())
-	for part := range b.byProcess() {
-		// The header holds the length of the spans, so it is written last, at the end of a space that is left for it.
-		header := appendResource(nil, part[0].Process)
-		out = append(out, make([]byte, len(header)+1+binary.MaxVarintLen32)...)
-		scope := len(out)
-		out = appendHeader(out, scopeSpansScope, 2+len(scopeName))
-		out = append(appendHeader(out, instrumentationScopeName, len(scopeName)), scopeName...)
-		for i := range part {
-			out = part[i].appendProtobuf(out, kinds.of(part[i].Kind))
-		}
-		header = appendHeader(header, resourceSpansScopeSpans, len(out)-scope)
-		start := scope - len(header)
-		copy(out[start:], header)
-
-		message := new(tracepb.ResourceSpans)
-		message.ProtoReflect().SetUnknown(out[start:len(out):len(out)])
-		resources = append(resources, message)
-	}
-	*w = out
-	return resources
+// A protobufEncoder encodes spans as protobuf. The tests check it with the Collector's pdata.
+type protobufEncoder struct {
+	// kinds are the few kinds of span that were met so far, and kindAttributes has the encoded attribute of each.
+	kinds          []spans.Kind
+	kindAttributes [][]byte
 }
 
-// A wire is a buffer that protobuf is appended to.
-type wire []byte
-
-func appendResource(out []byte, process *spans.Process) []byte {
-	attrs := resourceAttributesOf(process).AppendResource(nil)
-	return append(appendHeader(out, resourceSpansResource, len(attrs)), attrs...)
-}
-
-// kindAttributes are the encoded attributes of the few kinds of span that were met so far.
-type kindAttributes struct {
-	kinds   []spans.Kind
-	encoded [][]byte
-}
-
-func (k *kindAttributes) of(kind spans.Kind) []byte {
-	at := slices.Index(k.kinds, kind)
+func (e *protobufEncoder) kindAttribute(kind spans.Kind) []byte {
+	at := slices.Index(e.kinds, kind)
 	if at < 0 {
 		var attrs attrlist.List
 		attrs.Add(spans.KindKey.String(string(kind)))
-		at, k.kinds, k.encoded = len(k.kinds), append(k.kinds, kind), append(k.encoded, attrs.Protobuf())
+		at = len(e.kinds)
+		e.kinds, e.kindAttributes = append(e.kinds, kind), append(e.kindAttributes, attrs.Protobuf())
 	}
-	return k.encoded[at]
+	return e.kindAttributes[at]
 }
 
-// appendProtobuf appends a span, whose kind is given as an encoded attribute. It works out the length first, since
-// filling that in later would move the span.
-func (r *row) appendProtobuf(out, kind []byte) []byte {
+// protobufBatches is [batches] for requests.
+func protobufBatches(traces iter.Seq[*spans.Trace], maxTraces int) iter.Seq[*batch] {
+	return batches(traces, new(protobufEncoder).appendSpan, requestBytes, maxTraces)
+}
+
+// appendSpan works out the span's length first, since filling that in later would move the span.
+func (e *protobufEncoder) appendSpan(out []byte, r row) []byte {
 	const idsAndTimes, parentID, linkIDs = 2 + 16 + 2 + 8 + 9 + 9, 2 + 8, 2 + 16 + 2 + 8
-	attrs, status := r.attributes().Protobuf(), 0
+	kind, attrs, status := e.kindAttribute(r.Kind), r.attributes().Protobuf(), 0
 	size := idsAndTimes + 1 + protowire.SizeBytes(len(r.Name)) + 1 + protowire.SizeVarint(uint64(r.SpanKind))
 	if r.parent.IsValid() {
 		size += parentID

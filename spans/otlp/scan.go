@@ -29,8 +29,8 @@ type scanner struct {
 }
 
 // rows returns the spans of the line. ok is false if the line has any other layout.
-func (s *scanner) rows(process func([]attribute.KeyValue) *spans.Process) (rows batch, ok bool) {
-	rows = make(batch, 0, len(s.rest)/usualSpanBytes)
+func (s *scanner) rows(process func([]attribute.KeyValue) *spans.Process) (all rows, ok bool) {
+	all = make(rows, 0, len(s.rest)/usualSpanBytes)
 	s.free = make([]byte, len(s.rest)/2) // attributes as protobuf are seldom half of a line
 	s.expect(`{"resourceSpans":[`)
 	for more := !s.skip("]"); more; more = s.nextElement() {
@@ -42,12 +42,12 @@ func (s *scanner) rows(process func([]attribute.KeyValue) *spans.Process) (rows 
 		}
 		owner := process(resource)
 		for more := true; more; more = s.nextElement() {
-			rows = append(rows, s.span(owner))
+			all = append(all, s.span(owner))
 		}
 		s.expect("}]}")
 	}
 	s.expect("}")
-	return rows, !s.failed && s.rest == ""
+	return all, !s.failed && s.rest == ""
 }
 
 func (s *scanner) span(process *spans.Process) row {

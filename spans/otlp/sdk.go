@@ -3,7 +3,6 @@ package otlp
 import (
 	"context"
 	"iter"
-	"math"
 	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -26,23 +25,40 @@ import (
 func ExportSpans(ctx context.Context, exporter sdktrace.SpanExporter, traces iter.Seq[*spans.Trace]) (Count, error) {
 	var exported Count
 	resources := map[*spans.Process]*resource.Resource{}
-	for b := range batches(traces, requestBytes, math.MaxInt) {
-		if err := ctx.Err(); err != nil {
-			return exported, err
+	var pending []sdktrace.ReadOnlySpan
+	size, count := 0, 0
+	flush := func() error {
+		if err := ctx.Err(); err != nil || count == 0 {
+			return err
 		}
-		readOnly := make([]sdktrace.ReadOnlySpan, len(b))
-		for i, r := range b {
+		if err := exporter.ExportSpans(ctx, pending); err != nil {
+			return err
+		}
+		exported.add(Count{Traces: count, Spans: len(pending)})
+		pending, size, count = nil, 0, 0
+		return nil
+	}
+	for t := range traces {
+		own := treeSize(t.Root)
+		if size+own > requestBytes {
+			if err := flush(); err != nil {
+				return exported, err
+			}
+		}
+		size, count = size+own, count+1
+		for span, parent := range t.All() {
+			r := row{Span: span, trace: t.ID}
+			if parent != nil {
+				r.parent = parent.ID
+			}
 			if resources[r.Process] == nil {
 				resources[r.Process] = resource.NewSchemaless(slices.Collect(resourceAttributesOf(r.Process).All())...)
 			}
-			readOnly[i] = r.readOnly(resources[r.Process])
+			pending = append(pending, r.readOnly(resources[r.Process]))
 		}
-		if err := exporter.ExportSpans(ctx, readOnly); err != nil {
-			return exported, err
-		}
-		exported.add(b.count())
 	}
-	return exported, nil
+	err := flush()
+	return exported, err
 }
 
 // readOnly goes through a SpanStub, the SDK's only way to make a ReadOnlySpan without a tracer.

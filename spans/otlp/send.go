@@ -69,16 +69,16 @@ func (e *Exporter) send(
 	defer stop()
 	s := &sender{Exporter: e, retrier: retrier, tooLarge: math.MaxInt}
 
-	queue := make(chan batch)
+	queue := make(chan *batch)
 	var workers sync.WaitGroup
 	for range requestsAtOnce {
 		workers.Go(func() {
 			for b := range queue {
-				if err := s.deliver(ctx, untilFailure, b); err != nil {
+				if err := s.deliver(ctx, untilFailure, b.request()); err != nil {
 					s.fail(err)
 					stop()
 				}
-				b.release()
+				b.reuse() // the clients copy a request before they send it
 			}
 		})
 	}
@@ -89,13 +89,12 @@ func (e *Exporter) send(
 	defer finish() // traces may panic
 	var total Count
 	pace := newPace(perSecond)
-	for b := range batches(traces, requestBytes, pace.Burst()) {
+	for b := range protobufBatches(traces, pace.Burst()) {
 		if ctx.Err() != nil {
 			break
 		}
-		count := b.count()
-		total.add(count)
-		delay := pace.ReserveN(time.Now(), count.Traces).Delay()
+		total.add(b.count)
+		delay := pace.ReserveN(time.Now(), b.count.Traces).Delay()
 		if err := retry.Sleep(untilFailure, delay); err == nil {
 			queue <- b
 		}
@@ -128,7 +127,7 @@ type sender struct {
 
 	mu                 sync.Mutex
 	accepted           int
-	tooLarge           int // the size of the smallest batch of several spans that was too large
+	tooLarge           int // the size of the smallest request of several spans that was too large
 	overBurst          int // likewise for one that a rate limit kept refusing, or zero
 	failure, rejection *Error
 }
@@ -140,21 +139,21 @@ func (s *sender) fail(err *Error) {
 	s.failure = cmp.Or(s.failure, err)
 }
 
-// deliver sends one batch, in halves if it is too large. Cancelling the first context aborts its requests; cancelling
+// deliver sends one request, in halves if it is too large. Cancelling the first context aborts its requests; cancelling
 // the second only prevents new ones.
-func (s *sender) deliver(ctx, untilFailure context.Context, b batch) *Error {
+func (s *sender) deliver(ctx, untilFailure context.Context, r request) *Error {
 	if err := untilFailure.Err(); err != nil {
 		return &Error{message: err.Error()}
 	}
-	size := b.size()
-	if len(b) == 1 || size <= s.sizeLimit() {
-		err := s.upload(ctx, untilFailure, b, len(b) > 1 && size > smallRequest)
-		if err == nil || err.Problem != TooLarge || len(b) == 1 {
+	size := r.size()
+	if len(r.spans) == 1 || size <= s.sizeLimit() {
+		err := s.upload(ctx, untilFailure, r, len(r.spans) > 1 && size > smallRequest)
+		if err == nil || err.Problem != TooLarge || len(r.spans) == 1 {
 			return err
 		}
 		s.lowerSizeLimit(size, err)
 	}
-	first, second := b.halves()
+	first, second := r.halves()
 	if err := s.deliver(ctx, untilFailure, first); err != nil {
 		return err
 	}
@@ -178,24 +177,19 @@ func (s *sender) lowerSizeLimit(size int, refusal *Error) {
 	}
 }
 
-var wires = sync.Pool{New: func() any { return new(wire) }}
-
 // errOverBurst has a request halved when the server keeps limiting its rate. A request that is larger than the server's
 // allowed burst never passes, and the server does not say so.
 var errOverBurst = &Error{Problem: TooLarge, message: "the request may be over the server's burst"}
 
-func (s *sender) upload(ctx, untilFailure context.Context, b batch, mayHalve bool) *Error {
-	// The clients copy a request before they send it, so its buffer is free again on return.
-	buffer := wires.Get().(*wire)
-	defer wires.Put(buffer)
-	request := b.protobuf(buffer)
+func (s *sender) upload(ctx, untilFailure context.Context, r request, mayHalve bool) *Error {
+	messages := r.messages()
 	var partial *coltracepb.ExportTracePartialSuccess
 	limited := 0
 	try := func() (err *Error) {
 		if mayHalve && limited == limitedTries {
 			return errOverBurst
 		}
-		partial, err = s.conn.upload(ctx, request, s.config.requestTimeout())
+		partial, err = s.conn.upload(ctx, messages, s.config.requestTimeout())
 		if err != nil && err.limited {
 			limited++
 		}
@@ -206,14 +200,14 @@ func (s *sender) upload(ctx, untilFailure context.Context, b batch, mayHalve boo
 	}
 
 	// OTLP forbids sending a partly rejected request again.
-	rejected := int(min(max(partial.GetRejectedSpans(), 0), int64(len(b))))
+	rejected := int(min(max(partial.GetRejectedSpans(), 0), int64(len(r.spans))))
 	reason := s.conn.sanitizer.clean(partial.GetErrorMessage())
 	if rejected == 0 && reason != "" {
 		s.notify("warning", "%s warns: %s", s.conn.url.Host, reason)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.accepted += len(b) - rejected
+	s.accepted += len(r.spans) - rejected
 	// The refusals may have been about the rate and not the size, so each success raises the size limit a little.
 	s.overBurst += s.overBurst / 32
 	if s.overBurst > 2*requestBytes {

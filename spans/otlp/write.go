@@ -1,11 +1,11 @@
 package otlp
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"iter"
 	"math"
-	"sync"
 
 	"github.com/retrospan/retrospan/internal/ordered"
 	"github.com/retrospan/retrospan/spans"
@@ -15,35 +15,30 @@ import (
 // file receiver reads by default.
 const lineBytes = 128 << 10
 
+// smallPart is the size below which the parts of a line are gathered for one write. Larger ones are not copied.
+const smallPart = 16 << 10
+
 // Write writes traces as OTLP JSON lines. No trace is split over lines, and the
 // bytes do not depend on the number of cores.
 func Write(ctx context.Context, w io.Writer, traces iter.Seq[*spans.Trace]) (Count, error) {
-	type encoded struct {
-		text  []byte
-		count Count
-	}
-	buffers := sync.Pool{New: func() any { return new(encoded) }}
-	encode := func(b batch) *encoded {
-		l := buffers.Get().(*encoded)
-		l.text, l.count = append(b.appendJSON(l.text[:0]), '\n'), b.count()
-		b.release()
-		return l
-	}
+	out := bufio.NewWriterSize(w, smallPart)
 	var written Count
-	for l := range ordered.Map(batches(traces, lineBytes, math.MaxInt), encode) {
+	// The next lines are encoded on another goroutine while one is written.
+	lines := batches(traces, appendJSON, lineBytes, math.MaxInt)
+	for b := range ordered.Map(lines, func(b *batch) *batch { return b }) {
 		if err := ctx.Err(); err != nil {
 			return written, err
 		}
-		if _, err := w.Write(l.text); err != nil {
+		b.writeLine(out)
+		if err := out.Flush(); err != nil {
 			return written, err
 		}
-		written.add(l.count)
-		buffers.Put(l)
+		written.add(b.count)
+		b.reuse()
 	}
 	if written.Spans == 0 {
 		// A request with no spans is written, because an empty file would look like a failed run.
-		_, err := w.Write(encode(nil).text)
-		return written, err
+		new(batch).writeLine(out)
 	}
-	return written, nil
+	return written, out.Flush()
 }

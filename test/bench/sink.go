@@ -2,12 +2,14 @@ package main
 
 import (
 	"net"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
 	_ "google.golang.org/grpc/encoding/gzip" // accept compressed requests
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/types/known/emptypb"
 )
 
 // A sink is an OTLP/gRPC receiver on loopback that counts spans and keeps none.
@@ -24,24 +26,38 @@ func startSink() (*sink, error) {
 		return nil, err
 	}
 	s := &sink{url: "http://" + listener.Addr().String()}
-	s.server = grpc.NewServer(grpc.UnknownServiceHandler(s.export))
+	s.server = grpc.NewServer(grpc.UnknownServiceHandler(s.export), grpc.ForceServerCodecV2(counter{}),
+		grpc.ReadBufferSize(256<<10), grpc.StaticStreamWindowSize(4<<20), grpc.StaticConnWindowSize(16<<20))
 	go func() { _ = s.server.Serve(listener) }() // a failure shows in the export
 	return s, nil
 }
 
 func (s *sink) export(_ any, stream grpc.ServerStream) error {
-	// An empty message keeps every field as unknown bytes.
-	var request emptypb.Empty
-	if err := stream.RecvMsg(&request); err != nil {
-		return err
-	}
-	const resourceSpans, scopeSpans, spans = 1, 2, 2
-	count, err := countFields(request.ProtoReflect().GetUnknown(), resourceSpans, scopeSpans, spans)
-	if err != nil {
+	var count int64
+	if err := stream.RecvMsg(&count); err != nil {
 		return err
 	}
 	s.spans.Add(count)
-	return stream.SendMsg(&emptypb.Empty{})
+	return stream.SendMsg(nil)
+}
+
+// A counter is a gRPC codec that reads a request as its number of spans, and writes empty answers.
+type counter struct{}
+
+var requestBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (counter) Name() string { return "proto" }
+
+func (counter) Marshal(any) (mem.BufferSlice, error) { return nil, nil }
+
+func (counter) Unmarshal(data mem.BufferSlice, count any) (err error) {
+	request := requestBuffers.Get().(*[]byte)
+	defer requestBuffers.Put(request)
+	*request = slices.Grow((*request)[:0], data.Len())[:data.Len()]
+	data.CopyTo(*request)
+	const resourceSpans, scopeSpans, spans = 1, 2, 2
+	*count.(*int64), err = countFields(*request, resourceSpans, scopeSpans, spans)
+	return err
 }
 
 // countFields counts the messages at a path of field numbers inside an encoded message.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/retrospan/retrospan/internal/interval"
 )
@@ -13,8 +14,8 @@ import (
 // A Timeline finds the records or events that overlap a stretch of time, on the apiserver's
 // clock. It drops none, however many short ones follow a long one. A nil Timeline is empty.
 type Timeline struct {
-	table   *Table
-	records []*Record // in order of start
+	records []*Record           // in order of start
+	times   []interval.Interval // of each record
 	// latestEnd is a binary tree in an array, with a leaf for each record. A node holds the
 	// latest end below it, so a search skips at once over records that ended too early.
 	latestEnd []int64
@@ -28,13 +29,15 @@ func (t *Table) NewTimeline(records []*Record) *Timeline {
 	}
 	leaves := 1 << bits.Len(uint(len(records)))
 	latestEnd := slices.Repeat([]int64{math.MinInt64}, 2*leaves)
+	times := make([]interval.Interval, len(records))
 	for i, r := range records {
-		latestEnd[leaves+i] = t.Aligned(r).End
+		times[i] = t.Aligned(r)
+		latestEnd[leaves+i] = times[i].End
 	}
 	for node := leaves - 1; node > 0; node-- {
 		latestEnd[node] = max(latestEnd[2*node], latestEnd[2*node+1])
 	}
-	return &Timeline{table: t, records: records, latestEnd: latestEnd}
+	return &Timeline{records: records, times: times, latestEnd: latestEnd}
 }
 
 // Overlapping yields the records that touch a stretch of time, latest first, each with its own times.
@@ -43,10 +46,9 @@ func (t *Timeline) Overlapping(stretch interval.Interval) iter.Seq2[*Record, int
 		if t == nil {
 			return
 		}
-		byStart := func(r *Record, at int64) int { return cmp.Compare(t.table.Aligned(r).Start, at) }
-		after, _ := slices.BinarySearchFunc(t.records, stretch.End+1, byStart)
+		after := sort.Search(len(t.times), func(i int) bool { return t.times[i].Start > stretch.End })
 		for i := t.lastReaching(after, stretch.Start); i >= 0; i = t.lastReaching(i, stretch.Start) {
-			if !yield(t.records[i], t.table.Aligned(t.records[i])) {
+			if !yield(t.records[i], t.times[i]) {
 				return
 			}
 		}

@@ -3,7 +3,8 @@ package tree
 import (
 	"fmt"
 	"strconv"
-	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/internal/plain"
@@ -26,27 +27,44 @@ func addStall(attrs *attrlist.List, stall *spans.Stall) {
 	if len(stall.Advice) > 0 {
 		attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.advice"), stall.Advice[0].Text)
 	}
-	counted := func(c spans.Count) string { return c.Name + " (" + strconv.Itoa(c.Requests) + ")" }
-	cited := func(e spans.Evidence) string { return e.File + ":" + strconv.Itoa(e.Line) }
-	renewal := func(l spans.Lease) string { return l.Name + " (" + plain.Duration(l.Worst) + ")" }
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.candidates"), list(stall.Candidates, asText))
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.nodes"), list(stall.Nodes, asText))
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.evidence"), list(stall.Evidence, cited))
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.clients"), list(stall.Clients, counted))
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.resources"), list(stall.Resources, counted))
-	attrs.AddIfKnown(attrlist.NewKey("retrospan.stall.leases"), list(stall.Leases, renewal))
+	buffer := make([]byte, 0, 256)
+	buffer = addList(attrs, "retrospan.stall.candidates", stall.Candidates, appendName, buffer)
+	buffer = addList(attrs, "retrospan.stall.nodes", stall.Nodes, appendName, buffer)
+	buffer = addList(attrs, "retrospan.stall.evidence", stall.Evidence, appendCitation, buffer)
+	buffer = addList(attrs, "retrospan.stall.clients", stall.Clients, appendCount, buffer)
+	buffer = addList(attrs, "retrospan.stall.resources", stall.Resources, appendCount, buffer)
+	addList(attrs, "retrospan.stall.leases", stall.Leases, appendRenewal, buffer)
 }
 
-func asText[T ~string](value T) string { return string(value) }
+func appendName[T ~string](out []byte, name *T) []byte { return append(out, *name...) }
 
-// list writes the first few items, and how many more there are.
-func list[T any](items []T, write func(T) string) string {
-	texts := make([]string, 0, maxNamed+1)
-	for _, item := range items[:min(len(items), maxNamed)] {
-		texts = append(texts, write(item))
+func appendCitation(out []byte, e *spans.Evidence) []byte {
+	return strconv.AppendInt(append(append(out, e.File...), ':'), int64(e.Line), 10)
+}
+
+func appendCount(out []byte, c *spans.Count) []byte {
+	return append(strconv.AppendInt(append(append(out, c.Name...), " ("...), int64(c.Requests), 10), ')')
+}
+
+func appendRenewal(out []byte, l *spans.Lease) []byte {
+	return append(out, l.Name+" ("+plain.Duration(l.Worst)+")"...)
+}
+
+// addList adds the first few items as one text, and how many more there are. It may use the buffer, and returns one for
+// the next call.
+func addList[T any](
+	attrs *attrlist.List, key attribute.Key, items []T, appendItem func([]byte, *T) []byte, buffer []byte,
+) []byte {
+	text := buffer[:0]
+	for i := range min(len(items), maxNamed) {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = appendItem(text, &items[i])
 	}
 	if len(items) > maxNamed {
-		texts = append(texts, fmt.Sprintf("and %d more", len(items)-maxNamed))
+		text = fmt.Appendf(text, ", and %d more", len(items)-maxNamed)
 	}
-	return strings.Join(texts, ", ")
+	attrs.AddIfKnown(attrlist.NewKey(key), string(text))
+	return text
 }
