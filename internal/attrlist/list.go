@@ -105,6 +105,32 @@ func (l *List) AddIfKnown(key *Key, text string) {
 	}
 }
 
+// A Constant is an attribute that many spans have with the same value, encoded once.
+type Constant struct {
+	key *Key
+	own List
+}
+
+// NewConstant returns a Constant that holds text.
+func NewConstant(key *Key, text string) *Constant {
+	c := &Constant{key: key}
+	c.own.AddString(key, text)
+	return c
+}
+
+// AddConstant adds a Constant, unless it is nil.
+func (l *List) AddConstant(c *Constant) {
+	if c == nil || l.Has(c.key) {
+		return
+	}
+	if c.own.escapeFrom > 0 {
+		l.expectEscapes()
+	}
+	l.encoded = append(l.encoded, c.own.encoded...)
+	l.keyBits |= c.own.keyBits
+	l.size += c.own.size
+}
+
 // AddInt adds an integer.
 func (l *List) AddInt(key *Key, n int64) {
 	if value := l.add(key, 1+protowire.SizeVarint(uint64(n))); value != nil {

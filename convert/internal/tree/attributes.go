@@ -25,7 +25,8 @@ func (b *Builder) addRepeat(span *spans.Span, apply *record.Record) {
 
 // addRecord adds the attributes of a record's top span, whose name is title.
 func (b *Builder) addRecord(attrs *attrlist.List, r *record.Record, title string, finding *diagnose.Finding) {
-	attrs.AddString(logFileKey, b.Source(r).File)
+	source := b.Source(r)
+	attrs.AddString(logFileKey, source.File)
 	attrs.AddInt(logLineKey, int64(r.Line))
 	if r.Number != record.NoNumber && (r.Kind == record.Block || r.Kind == record.Trace) {
 		var digits [20]byte
@@ -34,11 +35,11 @@ func (b *Builder) addRecord(attrs *attrlist.List, r *record.Record, title string
 	if name := b.LoggedName(r); name != title {
 		attrs.AddString(logNameKey, name)
 	}
-	if finding.Cause() != "" && b.showsCause(r) {
-		attrs.AddString(causeKey, string(finding.Cause()))
+	if cause := finding.Cause(); cause != "" && b.showsCause(r) {
+		attrs.AddString(causeKey, string(cause))
 		attrs.AddString(confidenceKey, string(finding.Confidence()))
 	}
-	b.addInferences(attrs, r)
+	b.addInferences(attrs, r, source.Process)
 	b.addIdentity(attrs, r)
 	addFields(attrs, b.Fields(r.Fields))
 }
@@ -51,9 +52,9 @@ func (b *Builder) showsCause(r *record.Record) bool {
 
 // addInferences adds the attributes that say what was inferred and not logged: how the record was joined, whether it
 // was cut, and how its times were estimated or corrected.
-func (b *Builder) addInferences(attrs *attrlist.List, r *record.Record) {
+func (b *Builder) addInferences(attrs *attrlist.List, r *record.Record, process *record.Process) {
 	if !b.IsRoot(r) {
-		attrs.AddString(joinKey, evidenceTexts[b.Evidence(r)])
+		attrs.AddConstant(joins[b.Evidence(r)])
 	} else if b.IsAmbiguous(r) {
 		attrs.AddBool(ambiguousKey, true)
 	}
@@ -63,10 +64,7 @@ func (b *Builder) addInferences(attrs *attrlist.List, r *record.Record) {
 	if b.IsReplicated(r) {
 		attrs.AddBool(replicatedKey, true)
 	}
-	if timing := recordTiming(r); timing != "" {
-		attrs.AddString(timingKey, timing)
-	}
-	process := b.Process(r)
+	attrs.AddConstant(timingOf(r))
 	if process.Skew != 0 {
 		attrs.AddFloat(skewKey, seconds(process.Skew))
 	} else if process.Moved != 0 {
@@ -82,10 +80,10 @@ func (b *Builder) addIdentity(attrs *attrlist.List, r *record.Record) {
 	}
 	switch {
 	case r.Kind == record.RPC:
-		attrs.AddString(rpcSystemKey, "grpc")
+		attrs.AddConstant(grpcSystem)
 		attrs.AddString(rpcMethodKey, b.Text(r.Name))
 	case r.Kind == record.Trace && r.Op != record.OpReadLoop:
-		attrs.AddString(dbSystemKey, "etcd")
+		attrs.AddConstant(etcdSystem)
 		attrs.AddString(dbOperationKey, b.Text(r.Name))
 	case r.Kind == record.SQL:
 		addStatement(attrs, b.Text(r.Name))
@@ -106,7 +104,7 @@ func (b *Builder) addIdentity(attrs *attrlist.List, r *record.Record) {
 // addStatement describes a statement by its summary, which is its operation and any table.
 // kine's lines do not say which database it runs on.
 func addStatement(attrs *attrlist.List, summary string) {
-	attrs.AddString(dbSystemKey, "other_sql")
+	attrs.AddConstant(sqlSystem)
 	attrs.AddString(dbSummaryKey, summary)
 	operation, table, hasTable := strings.Cut(summary, " ")
 	attrs.AddString(dbOperationKey, operation)
@@ -115,53 +113,59 @@ func addStatement(attrs *attrlist.List, summary string) {
 	}
 }
 
-func recordTiming(r *record.Record) string {
+// timingOf returns the attribute that says how a record's times were estimated, or nil if they were printed.
+func timingOf(r *record.Record) *attrlist.Constant {
 	switch {
 	case r.Timing != record.Printed:
-		return timingTexts[r.Timing]
+		return timings[r.Timing]
 	case r.Kind == record.Apply, r.Kind == record.Background:
-		return "ends when it was logged"
+		return endsWhenLogged
 	case r.Kind == record.Block && r.Is(record.LocalTime) && !r.Is(record.StartInMs):
-		return "starts at its log stamp less its total"
+		return startsBeforeStamp
 	}
-	return ""
+	return nil
 }
 
-var timingTexts = [...]string{
-	record.LaidOut:     "laid out from the record's start",
-	record.AtLastChild: "ends with its last step",
-	record.AtNextItem:  "ends where the next step or block starts",
-	record.AtOuterStep: "ends with the step that it ran in",
-	record.AtBound:     "ends no later than this; its true end is not printed",
-	record.AtCall:      "ends with its etcd call, or where the request's next one starts",
-	record.SecondsLost: "its clock has no seconds; the first that fit were taken",
-	record.CoarseStamp: "ends at its log line, whose stamp has whole seconds only",
-	record.StartCut:    "the start is cut off: ends when it was logged",
-	record.HeaderCut:   "the start is cut off: ends at the stamp on its END line",
-	record.TotalCut:    "the total is cut off: ends with its last step or its log line",
-	record.NeverEnded:  "no record of its end: lasts to the member's last record",
+func timing(text string) *attrlist.Constant { return attrlist.NewConstant(timingKey, text) }
+
+var (
+	endsWhenLogged    = timing("ends when it was logged")
+	startsBeforeStamp = timing("starts at its log stamp less its total")
+)
+
+var timings = [...]*attrlist.Constant{
+	record.LaidOut:     timing("laid out from the record's start"),
+	record.AtLastChild: timing("ends with its last step"),
+	record.AtNextItem:  timing("ends where the next step or block starts"),
+	record.AtOuterStep: timing("ends with the step that it ran in"),
+	record.AtBound:     timing("ends no later than this; its true end is not printed"),
+	record.AtCall:      timing("ends with its etcd call, or where the request's next one starts"),
+	record.SecondsLost: timing("its clock has no seconds; the first that fit were taken"),
+	record.CoarseStamp: timing("ends at its log line, whose stamp has whole seconds only"),
+	record.StartCut:    timing("the start is cut off: ends when it was logged"),
+	record.HeaderCut:   timing("the start is cut off: ends at the stamp on its END line"),
+	record.TotalCut:    timing("the total is cut off: ends with its last step or its log line"),
+	record.NeverEnded:  timing("no record of its end: lasts to the member's last record"),
 }
 
 func (b *Builder) addItem(attrs *attrlist.List, r *record.Record, item *record.Item) {
-	if item.Timing != record.Printed {
-		attrs.AddString(timingKey, timingTexts[item.Timing])
-	}
+	attrs.AddConstant(timings[item.Timing])
 	addFields(attrs, b.Fields(item.Fields))
 	if item.Nested {
 		attrs.AddIfKnown(auditIDKey, b.Note(r, record.NoteAuditID))
 	}
 }
 
-// evidenceTexts holds the value of [spans.JoinKey], such as "key, time", for each combination of join evidence bits.
-var evidenceTexts = func() (texts [2 * join.ByTime]string) {
-	for evidence := range texts {
+// joins holds [spans.JoinKey], such as "key, time", for each combination of join evidence bits.
+var joins = func() (all [2 * join.ByTime]*attrlist.Constant) {
+	for evidence := range all {
 		var words []string
 		for bit, word := range [...]string{"audit id", "key", "resource", "revision", "time"} {
 			if evidence&(1<<bit) != 0 {
 				words = append(words, word)
 			}
 		}
-		texts[evidence] = strings.Join(words, ", ")
+		all[evidence] = attrlist.NewConstant(joinKey, strings.Join(words, ", "))
 	}
-	return texts
+	return all
 }()

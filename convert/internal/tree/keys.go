@@ -52,4 +52,12 @@ var (
 	errorTypeKey     = attrlist.NewKey(semconv.ErrorTypeKey)
 )
 
+// The attributes that many spans have with the same value.
+var (
+	grpcSystem      = attrlist.NewConstant(rpcSystemKey, semconv.RPCSystemNameGRPC.Value.AsString())
+	sqlSystem       = attrlist.NewConstant(dbSystemKey, semconv.DBSystemNameOtherSQL.Value.AsString())
+	etcdSystem      = attrlist.NewConstant(dbSystemKey, "etcd")
+	linksToOwnTrace = attrlist.NewConstant(linksKey, "its own trace")
+)
+
 func attributesOf(span *spans.Span) *attrlist.List { return (*attrlist.List)(&span.Attributes) }

@@ -43,10 +43,10 @@ func linkTo(t *spans.Trace) spans.Link { return spans.Link{TraceID: t.ID, SpanID
 // linkToWork returns a link to the trace of an etcd call, read loop or background work, in whichever window owns it. It
 // may build that trace. This cannot recurse forever, because links lead only one way: from requests to calls, to read
 // loops, to background work.
-func (b *Builder) linkToWork(r *record.Record) (_ spans.Link, found bool) {
+func (b *Builder) linkToWork(r *record.Record, memory *arena) (_ spans.Link, found bool) {
 	root := b.Root(r)
 	if b.IsClaimed(root) {
-		return b.linkTo(root), true
+		return b.linkTo(root, memory), true
 	}
 	if b.Elsewhere == nil {
 		return spans.Link{}, false
@@ -55,16 +55,15 @@ func (b *Builder) linkToWork(r *record.Record) (_ spans.Link, found bool) {
 	if root == nil || root.Kind.IsKubernetes() {
 		return spans.Link{}, false
 	}
-	return other.linkTo(root), true
+	return other.linkTo(root, memory), true
 }
 
-// linkTo returns a link to the trace of one of the window's roots.
-func (b *Builder) linkTo(root *record.Record) spans.Link {
+// linkTo returns a link to the trace of one of the window's roots. If it must build that trace, it does so in the arena,
+// which must have no open list of attributes.
+func (b *Builder) linkTo(root *record.Record, memory *arena) spans.Link {
 	if link, isKnown := b.links[b.RootIndex(root)].get(); isKnown {
 		return link
 	}
-	memory := borrowArena(1)
-	defer memory.Release()
 	return linkTo(b.build(root, memory))
 }
 
@@ -73,7 +72,7 @@ func (b *Builder) linkTo(root *record.Record) spans.Link {
 func (b *Builder) addLinks(r *record.Record, all []spans.Span, memory *arena) {
 	top := &all[0]
 	for _, candidate := range b.Candidates(r) {
-		link, found := b.linkToWork(candidate.Call)
+		link, found := b.linkToWork(candidate.Call, memory)
 		if !found {
 			continue
 		}
@@ -147,12 +146,13 @@ func (l waitLinker) linkWait(span *spans.Span, role record.Role) {
 		return
 	}
 	wait = l.member.Aligned(wait)
-	names := make([]string, 0, maxLinks)
+	var buffer [maxLinks]string
+	names := buffer[:0]
 	for work, during := range l.shared.Overlapping(wait) {
 		if !holdsUp(work, during.Within(wait).Length(), wait.Length(), role) {
 			continue
 		}
-		link, found := l.linkToWork(work)
+		link, found := l.linkToWork(work, l.memory)
 		if !found {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -72,10 +71,11 @@ type stallBuilder struct {
 	// processName is the name of process, which is that of the last span that needed one.
 	process     *spans.Process
 	processName string
+	groupOfName map[[2]string]*group
 }
 
 func newStallBuilder(roots Roots, memory *arena) *stallBuilder {
-	return &stallBuilder{roots: roots, memory: memory}
+	return &stallBuilder{roots: roots, memory: memory, groupOfName: map[[2]string]*group{}}
 }
 
 func (b *stallBuilder) build(stall *diagnose.Stall, condition spans.Link) *spans.Trace {
@@ -165,7 +165,7 @@ func (b *stallBuilder) addStandIn(parent *spans.Span, line *citedLine, ref evide
 	attrs := b.memory.open(span)
 	if hasTrace {
 		b.memory.addLink(span, b.roots.Link(ref))
-		attrs.AddString(linksKey, "its own trace")
+		attrs.AddConstant(linksToOwnTrace)
 	}
 	attrs.AddString(processKey, b.nameOf(line.process))
 	attrs.AddString(logFileKey, line.file)
@@ -209,7 +209,7 @@ func (b *stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
 		if HasTrace(&event.Event) {
 			own := Event(&event.Event)
 			span.Error, span.Links = own.Root.Error, []spans.Link{linkTo(own)}
-			attrs.AddString(linksKey, "its own trace")
+			attrs.AddConstant(linksToOwnTrace)
 			attrs.AddString(errorTypeKey, string(event.Kind))
 		}
 		b.memory.close(attrs, 0)
@@ -219,80 +219,4 @@ func (b *stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
 		attributesOf(part).AddString(cutKey, note)
 	}
 	sortByStart(part.Children)
-}
-
-// A group is a stall's requests of one operation on one resource.
-type group struct {
-	name   string
-	during interval.Interval
-	// ranks are the indexes of its requests among the stall's, slowest first.
-	ranks []int32
-}
-
-// addRequests adds a stall's requests, which must come slowest first, in groups. It returns how many it left out.
-func (b *stallBuilder) addRequests(part *spans.Span, requests []evidence.Ref) (left int) {
-	type standIn struct {
-		of     evidence.Ref
-		parent *spans.Span
-	}
-	shown := make([]standIn, 0, min(len(requests), maxStandIns))
-	groups := b.groups(requests)
-	groups = groups[:min(len(groups), maxGroups)]
-	// The limit on spans is shared among the groups. Small ones go first, so that what they do not use is left for the
-	// large.
-	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(a.ranks), len(b.ranks)) })
-	for i, g := range groups {
-		span := b.addClipped(part, g.name, StallProcess, g.during)
-		b.memory.open(span).AddInt(groupSizeKey, int64(len(g.ranks)))
-		b.memory.close(attributesOf(span), 0)
-		quota := (maxStandIns - len(shown)) / (len(groups) - i)
-		for _, rank := range g.ranks[:min(len(g.ranks), quota)] {
-			shown = append(shown, standIn{requests[rank], span})
-		}
-	}
-	slices.SortFunc(shown, func(a, b standIn) int { return cmp.Compare(a.of, b.of) })
-	for _, each := range shown {
-		if own := &b.own; b.roots.StandIn(each.of, own) {
-			b.addStandIn(each.parent, &citedLine{
-				what: own.Title, process: &own.Source.Process.Process, during: own.During,
-				file: own.Source.File, line: int(own.Line),
-			}, each.of)
-		}
-	}
-	for _, span := range part.Children {
-		sortByStart(span.Children)
-	}
-	sortByStart(part.Children)
-	return len(requests) - len(shown)
-}
-
-// groups returns the groups in the order of their slowest requests. A long stall reaches over many windows,
-// so its requests are looked at in order of Ref, and nothing is kept that would hold a window in memory.
-func (b *stallBuilder) groups(refs []evidence.Ref) []*group {
-	ranks := make([]int32, len(refs))
-	for i := range ranks {
-		ranks[i] = int32(i)
-	}
-	slices.SortFunc(ranks, func(a, b int32) int { return cmp.Compare(refs[a], refs[b]) })
-	var groups []*group
-	byName := map[[2]string]*group{}
-	for _, rank := range ranks {
-		if !b.roots.StandIn(refs[rank], &b.own) {
-			continue
-		}
-		key := [...]string{b.own.Operation, b.own.Resource}
-		g := byName[key]
-		if g == nil {
-			b.cloner.Detach(&key[0], &key[1])
-			g = &group{name: strings.TrimSpace(key[0] + " " + key[1]), during: b.own.During}
-			byName[key], groups = g, append(groups, g)
-		}
-		g.during = interval.Hull(g.during, b.own.During)
-		g.ranks = append(g.ranks, rank)
-	}
-	for _, g := range groups {
-		slices.Sort(g.ranks)
-	}
-	slices.SortFunc(groups, func(a, b *group) int { return cmp.Compare(a.ranks[0], b.ranks[0]) })
-	return groups
 }

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
@@ -49,7 +50,9 @@ func (find LoadedRoots) StandIn(ref evidence.Ref, into *StandIn) bool {
 // Link implements [Roots].
 func (find LoadedRoots) Link(ref evidence.Ref) spans.Link {
 	builder, root := find(ref)
-	return builder.linkTo(root)
+	memory := borrowArena(1)
+	defer memory.Release()
+	return builder.linkTo(root, memory)
 }
 
 func (b *Builder) standIn(root *record.Record, s *StandIn) {
@@ -74,43 +77,29 @@ func (b *Builder) standIn(root *record.Record, s *StandIn) {
 	}
 }
 
-// SpilledStandIns are the stand-ins of a window's roots, in a temporary file. They are a tenth of the window's size, so
+// SpilledStandIns are the stand-ins of a window's roots, in a temporary file. They are far smaller than the window, so
 // stalls and conditions are built from them, and the window need not be loaded again.
 type SpilledStandIns struct {
 	entries spill.Slice[standInEntry]
 	texts   spill.Slice[byte]
+	lengths spill.Slice[int32] // of each text
 	sources []*record.Source
 }
 
-// A standInEntry is a [StandIn] without pointers.
+// A standInEntry is a [StandIn] without pointers. Its texts are indexes of the window's distinct texts.
 type standInEntry struct {
 	// link is zero if the root's trace had not been built.
 	link                                                spans.Link
 	during                                              interval.Interval
-	title, operation, resource, object, client, failure textRange
+	title, operation, resource, object, client, failure int32
 	line                                                int32
 	source                                              record.SourceID
 	reason                                              record.Reason
 }
 
-type textRange struct{ start, end uint32 }
-
 // SpillStandIns puts the stand-ins of all roots in a file, with the links to the traces that have been built.
 func (b *Builder) SpillStandIns(file *spill.File) *SpilledStandIns {
-	var texts []byte
-	known := map[string]textRange{}
-	// A text is often that of the root before, which is quicker to compare than to look up.
-	add := func(text string, before textRange) textRange {
-		if text == string(texts[before.start:before.end]) {
-			return before
-		}
-		at, isKnown := known[text]
-		if !isKnown && text != "" {
-			at = textRange{uint32(len(texts)), uint32(len(texts) + len(text))}
-			texts, known[text] = append(texts, text...), at
-		}
-		return at
-	}
+	texts := distinctTexts{all: []string{""}, indexes: map[string]int32{"": 0}}
 	entries := make([]standInEntry, len(b.Roots))
 	var s StandIn
 	var e standInEntry
@@ -118,34 +107,67 @@ func (b *Builder) SpillStandIns(file *spill.File) *SpilledStandIns {
 		b.standIn(root, &s)
 		e.link, _ = b.links[i].get()
 		e.during, e.line, e.source, e.reason = s.During, s.Line, root.Source, s.Reason
-		e.title, e.operation = add(s.Title, e.title), add(s.Operation, e.operation)
-		e.resource, e.object = add(s.Resource, e.resource), add(s.Object, e.object)
-		e.client, e.failure = add(s.Client, e.client), add(s.Failure, e.failure)
+		texts.set(&e.title, s.Title)
+		texts.set(&e.operation, s.Operation)
+		texts.set(&e.resource, s.Resource)
+		texts.set(&e.object, s.Object)
+		texts.set(&e.client, s.Client)
+		texts.set(&e.failure, s.Failure)
 		entries[i] = e
 	}
-	return &SpilledStandIns{spill.Put(file, entries), spill.Put(file, texts), b.Sources()}
+	lengths := make([]int32, len(texts.all))
+	for i, text := range texts.all {
+		lengths[i] = int32(len(text))
+	}
+	joined := []byte(strings.Join(texts.all, ""))
+	return &SpilledStandIns{spill.Put(file, entries), spill.Put(file, joined), spill.Put(file, lengths), b.Sources()}
+}
+
+type distinctTexts struct {
+	all     []string
+	indexes map[string]int32
+}
+
+// set changes an index to that of a text. It is often right already, which is quicker to see than to look up.
+func (d *distinctTexts) set(index *int32, text string) {
+	if d.all[*index] == text {
+		return
+	}
+	known, isKnown := d.indexes[text]
+	if !isKnown {
+		known = int32(len(d.all))
+		d.all, d.indexes[text] = append(d.all, text), known
+	}
+	*index = known
 }
 
 // StandIns are [SpilledStandIns] that were read back. They go by the index of each root in its window.
 type StandIns struct {
 	entries []standInEntry
-	texts   string
+	texts   []string
 	sources []*record.Source
 }
 
 // Load reads the stand-ins back.
 func (s *SpilledStandIns) Load() (*StandIns, error) {
 	entries, entriesErr := s.entries.Get()
-	texts, textsErr := s.texts.Get()
-	return &StandIns{entries, string(texts), s.sources}, cmp.Or(entriesErr, textsErr)
+	joined, textsErr := s.texts.Get()
+	lengths, lengthsErr := s.lengths.Get()
+	if err := cmp.Or(entriesErr, textsErr, lengthsErr); err != nil {
+		return nil, err
+	}
+	texts, rest := make([]string, len(lengths)), string(joined)
+	for i, length := range lengths {
+		texts[i], rest = rest[:length], rest[length:]
+	}
+	return &StandIns{entries, texts, s.sources}, nil
 }
 
 // Get fills in the stand-in of a root.
 func (s *StandIns) Get(index int, into *StandIn) {
-	e := &s.entries[index]
-	text := func(at textRange) string { return s.texts[at.start:at.end] }
-	into.Title, into.Operation, into.Resource = text(e.title), text(e.operation), text(e.resource)
-	into.Object, into.Client, into.Failure = text(e.object), text(e.client), text(e.failure)
+	e, texts := &s.entries[index], s.texts
+	into.Title, into.Operation, into.Resource = texts[e.title], texts[e.operation], texts[e.resource]
+	into.Object, into.Client, into.Failure = texts[e.object], texts[e.client], texts[e.failure]
 	into.Reason, into.Line, into.Source, into.During = e.reason, e.line, s.sources[e.source], e.during
 }
 
