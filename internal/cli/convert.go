@@ -49,7 +49,9 @@ func (c *convertCommand) Run(ctx context.Context, con *console) error {
 	if !isStdout(c.Output) || !isTerminal(con.stdout) {
 		traces = watch(traces, func(*spans.Trace) {
 			done++
-			bar.set(done, source.total())
+			if done%tracesPerMove == 0 {
+				bar.set(done, source.total())
+			}
 		})
 	}
 	readNothing := func() bool { return source.readNothing }

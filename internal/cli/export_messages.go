@@ -12,6 +12,9 @@ import (
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
+// tracesPerMove is how many traces pass between two moves of a progress bar. A move costs as much as encoding a trace.
+const tracesPerMove = 64
+
 // An exportObserver shows an export's progress and notices, and notes the traces to link to.
 type exportObserver struct {
 	con       *console
@@ -41,10 +44,13 @@ func (o *exportObserver) Notice(message string) {
 
 func (o *exportObserver) Sending(t *spans.Trace) {
 	o.shortlist.Add(t)
-	o.mu.Lock()
-	defer o.mu.Unlock()
 	o.sent++
-	o.bar.set(o.sent, o.total)
+	// A rate limit or a slow backend may make each trace count, so the bar of a small export moves with each.
+	if o.sent%tracesPerMove == 0 || o.total < 100*tracesPerMove {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.bar.set(o.sent, o.total)
+	}
 }
 
 func (o *exportObserver) Verifying(from otlp.Product, traces int) {

@@ -27,18 +27,20 @@ func plainPrefix(text string) int {
 		}
 		return len(text)
 	}
-	// The last eight bytes may overlap those before them.
-	for at, last := 0, len(text)-8; ; at = min(at+8, last) {
-		// Subtracting sets the top bit of a byte that is too small, and a xor makes a byte zero if it is the one sought.
-		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
-		found := (word | (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) & (0x80 * ones)
-		if found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-		if at == last {
-			return len(text)
+	for rest := text; len(rest) > 8; rest = rest[8:] {
+		if found := specialBytes(rest); found != 0 {
+			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
 		}
 	}
+	// The last eight bytes may overlap those before them.
+	return len(text) - 8 + bits.TrailingZeros64(specialBytes(text[len(text)-8:]))/8
+}
+
+// specialBytes looks at the first eight bytes of text. The lowest bit that it sets is in the first that is not plain.
+func specialBytes(text string) uint64 {
+	// Subtracting sets the top bit of a byte that is too small, and a xor makes a byte zero if it is the one sought.
+	word := binary.LittleEndian.Uint64([]byte(text[:8]))
+	return (word | (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) & (0x80 * ones)
 }
 
 // AppendText appends the inside of a string. The text must be valid UTF-8.

@@ -26,46 +26,34 @@ func MapLarge[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
 // mapAhead is [Map] with a limit on how far the work may get ahead of the result that is yielded next.
 func mapAhead[In, Out any](in iter.Seq[In], work func(In) Out, ahead int) iter.Seq[Out] {
 	return func(yield func(Out) bool) {
-		results := make(chan chan outcome[Out], ahead)
-		stop := make(chan struct{})
-		var running sync.WaitGroup
-		defer running.Wait()
-		defer close(stop)
 		// The workers last, since a new goroutine for each item would have to grow its stack again.
 		jobs := make(chan func(), ahead+1)
+		var workers sync.WaitGroup
+		defer workers.Wait()
+		defer close(jobs)
 		for range min(ahead+1, runtime.GOMAXPROCS(0)) {
-			running.Go(func() {
+			workers.Go(func() {
 				for job := range jobs {
 					job()
 				}
 			})
 		}
-		pull := func() error {
+		results := func(yield func(chan outcome[Out]) bool) {
 			for item := range in {
 				result := make(chan outcome[Out], 1)
-				select {
-				case results <- result:
-					jobs <- func() { result <- try(work, item) }
-				case <-stop:
-					return nil
+				if !yield(result) {
+					return
 				}
+				jobs <- func() { result <- try(work, item) }
 			}
-			return nil
 		}
-		var pullErr error
-		running.Go(func() {
-			defer close(results)
-			defer close(jobs)
-			pullErr = abort.Catch(pull)
-		})
-		for result := range results {
+		for result := range Ahead(results, ahead) {
 			done := <-result
 			abort.If(done.err)
 			if !yield(done.value) {
 				return
 			}
 		}
-		abort.If(pullErr)
 	}
 }
 

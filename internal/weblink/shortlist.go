@@ -63,11 +63,12 @@ func NewEntry(t *spans.Trace) Entry {
 // Add considers a trace.
 func (s *Shortlist) Add(t *spans.Trace) {
 	// Describing each of a million requests would slow an export down.
-	if list := s.listOf(t); list.mayTake(t.Root.Duration()) {
+	if list := s.listOf(t); list != nil && list.mayTake(t.Root.Duration()) {
 		list.add(NewEntry(t))
 	}
 }
 
+// listOf counts a trace for its service, and returns the list that it belongs on. It may return nil for a short one.
 func (s *Shortlist) listOf(t *spans.Trace) *longest {
 	switch t.Root.Kind {
 	case spans.KindStall:
@@ -82,6 +83,10 @@ func (s *Shortlist) listOf(t *spans.Trace) *longest {
 		s.services = map[string]int{}
 	}
 	s.services[t.Root.Process.Service]++
+	// Background work is listed only where there is no request.
+	if len(s.requests) > 0 && !s.requests.mayTake(t.Root.Duration()) {
+		return nil
+	}
 	if isRequest(t) {
 		return &s.requests
 	}

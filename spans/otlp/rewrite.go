@@ -54,7 +54,8 @@ func mergeTags(old, added []attribute.KeyValue) []attribute.KeyValue {
 	return slices.CompactFunc(tags, func(a, b attribute.KeyValue) bool { return a.Key == b.Key })
 }
 
-// Apply yields rewritten copies of traces. With no shift and no tag it yields them as they are.
+// Apply yields rewritten traces. It changes a lent trace in place, and copies any other. With no shift and no tag it
+// yields them as they are.
 func (r *Rewrite) Apply(traces iter.Seq[*spans.Trace]) iter.Seq[*spans.Trace] {
 	if r.shift == 0 && len(r.tags) == 0 {
 		return traces
@@ -62,8 +63,13 @@ func (r *Rewrite) Apply(traces iter.Seq[*spans.Trace]) iter.Seq[*spans.Trace] {
 	return func(yield func(*spans.Trace) bool) {
 		tagged := map[*spans.Process]*spans.Process{}
 		for t := range traces {
-			id, offset := r.ids(t.ID)
-			if !yield(&spans.Trace{ID: id, Root: r.span(t.Root, offset, tagged), Memory: t.Memory}) {
+			if t.Memory == nil {
+				t = &spans.Trace{ID: t.ID, Root: copyTree(t.Root)}
+			}
+			var offset uint64
+			t.ID, offset = r.ids(t.ID)
+			r.change(t.Root, offset, tagged)
+			if !yield(t) {
 				return
 			}
 		}
@@ -85,28 +91,35 @@ func moveID(old trace.SpanID, offset uint64) (id trace.SpanID) {
 	return id
 }
 
-func (r *Rewrite) span(old *spans.Span, offset uint64, tagged map[*spans.Process]*spans.Process) *spans.Span {
+func copyTree(old *spans.Span) *spans.Span {
 	s := *old
-	s.ID = moveID(old.ID, offset)
+	s.Links, s.Children = slices.Clone(old.Links), slices.Clone(old.Children)
+	for i, child := range old.Children {
+		s.Children[i] = copyTree(child)
+	}
+	return &s
+}
+
+// change rewrites a span and its descendants. The map has the tagged copy of each process that was met so far.
+func (r *Rewrite) change(s *spans.Span, offset uint64, tagged map[*spans.Process]*spans.Process) {
+	s.ID = moveID(s.ID, offset)
 	if r.shift != 0 {
-		s.Start, s.End = old.Start.Add(r.shift), old.End.Add(r.shift)
 		// A span that was shifted before keeps the start that it has.
-		s.Attributes = old.Attributes.With(OriginalStartKey.String(old.Start.UTC().Format(time.RFC3339Nano)))
+		s.Attributes = s.Attributes.With(OriginalStartKey.String(s.Start.UTC().Format(time.RFC3339Nano)))
+		s.Start, s.End = s.Start.Add(r.shift), s.End.Add(r.shift)
 	}
-	s.Process = tagged[old.Process]
-	if s.Process == nil {
-		s.Process = new(*old.Process)
-		s.Process.Tags = mergeTags(old.Process.Tags, r.tags)
-		tagged[old.Process] = s.Process
+	process := tagged[s.Process]
+	if process == nil {
+		process = new(*s.Process)
+		process.Tags = mergeTags(s.Process.Tags, r.tags)
+		tagged[s.Process] = process
 	}
-	s.Links = slices.Clone(old.Links)
-	for i, link := range old.Links {
+	s.Process = process
+	for i, link := range s.Links {
 		id, offset := r.ids(link.TraceID)
 		s.Links[i] = spans.Link{TraceID: id, SpanID: moveID(link.SpanID, offset)}
 	}
-	s.Children = slices.Clone(old.Children)
-	for i, child := range old.Children {
-		s.Children[i] = r.span(child, offset, tagged)
+	for _, child := range s.Children {
+		r.change(child, offset, tagged)
 	}
-	return &s
 }

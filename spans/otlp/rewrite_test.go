@@ -101,3 +101,18 @@ func TestTags(t *testing.T) {
 		t.Error("a tag may replace service.name")
 	}
 }
+
+func TestRewriteOfALentTraceIsThatOfAKeptOne(t *testing.T) {
+	rewrite, err := NewRewrite(time.Hour, []attribute.KeyValue{attribute.String("run", "1")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	lent := requests(3)
+	for _, trace := range lent {
+		trace.Memory = new(loan)
+	}
+	want := written(t, slices.Collect(rewrite.Apply(slices.Values(requests(3))))...)
+	if got := written(t, slices.Collect(rewrite.Apply(slices.Values(lent)))...); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -50,7 +50,7 @@ func wantScannerAgrees(t *testing.T, line string) {
 	if err != nil {
 		t.Fatalf("the scanner takes %s, but %v", line, err)
 	}
-	gotText, wantText := got.appendJSON(nil), want.appendJSON(nil)
+	gotText, wantText := got.text(), want.text()
 	if !bytes.Equal(gotText, wantText) {
 		t.Fatalf("the scanner reads\n%s\nas\n%s\nand pdata as\n%s", line, gotText, wantText)
 	}
@@ -69,4 +69,12 @@ func TestScannerAgreesOnDamagedLines(t *testing.T) {
 func FuzzScanner(f *testing.F) {
 	f.Add(everyForm(f))
 	f.Fuzz(wantScannerAgrees)
+}
+
+// text spells out each row with its resource.
+func (b rows) text() (out []byte) {
+	for _, r := range b {
+		out = resourceAttributesOf(r.Process).AppendJSON(appendJSON(out, r))
+	}
+	return out
 }

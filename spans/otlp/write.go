@@ -25,7 +25,7 @@ func Write(ctx context.Context, w io.Writer, traces iter.Seq[*spans.Trace]) (Cou
 	var written Count
 	// The next lines are encoded on another goroutine while one is written.
 	lines := batches(traces, appendJSON, lineBytes, math.MaxInt)
-	for b := range ordered.Map(lines, func(b *batch) *batch { return b }) {
+	for b := range ordered.Ahead(lines, 2) {
 		if err := ctx.Err(); err != nil {
 			return written, err
 		}
