@@ -26,7 +26,7 @@ func newRun(r *Report) *Run {
 	run := &Run{Report: r, amounts: map[measure]map[string]amount{{ByCause, InSeconds}: {}}}
 	run.observed, run.suspected = map[spans.Cause][]interval.Interval{}, map[spans.Cause][]interval.Interval{}
 	for _, total := range r.Causes {
-		run.amounts[measure{ByCause, InSeconds}][string(total.Cause)] = timeOf(slices.Clone(total.Periods))
+		run.amounts[measure{ByCause, InSeconds}][string(total.Cause)] = amountOfTime(slices.Clone(total.Periods))
 	}
 	for _, stall := range r.Stalls.All {
 		run.addStall(stall)

@@ -97,7 +97,7 @@ func (c *Comparison) causeIsWorse(change Change) bool {
 	leastShare := 0.0
 	if change.Base > 0 {
 		leastShare = 0.5 // one long stall more or less can double a single cause
-	} else if timeOf(c.Now.observed[cause]).total < harmfulSeconds {
+	} else if amountOfTime(c.Now.observed[cause]).total < harmfulSeconds {
 		leastShare = 0.1 // it may be a known fault, read differently
 	}
 	// Stalls of the base with an unknown, related or candidate cause may have had this one, so they count as expected.
@@ -110,6 +110,6 @@ func (c *Comparison) causeIsWorse(change Change) bool {
 	}
 	// Another release may give the same stalls another cause, so the time of all stalls must have grown with it.
 	isRenamed := c.Base.Release != c.Now.Release && c.Stalled().Growth() < change.Growth()/2
-	expected := c.expect(timeOf(interval.Union(possible)))
+	expected := c.expect(amountOfTime(interval.Union(possible)))
 	return !isRenamed && grew(expected, change.Now, max(harmfulSeconds, leastShare*c.Stalled().Expected))
 }

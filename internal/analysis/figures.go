@@ -54,8 +54,8 @@ func findFigure(name string) (_ figure, known bool) {
 // Figure measures the report by the name that a limit has.
 func (r *Report) Figure(name string) float64 { return figures[name].measure(r).total }
 
-// timeOf measures periods that may overlap.
-func timeOf(periods []interval.Interval) amount {
+// amountOfTime measures periods that may overlap.
+func amountOfTime(periods []interval.Interval) amount {
 	measured := amount{found: len(periods) > 0}
 	for _, period := range periods {
 		measured.largest = max(measured.largest, Seconds(time.Duration(period.Length())))
@@ -83,7 +83,7 @@ func longestStall(r *Report) amount {
 }
 
 func stalledTime(r *Report) amount {
-	measured := timeOf(slices.Clone(r.StalledTime))
+	measured := amountOfTime(slices.Clone(r.StalledTime))
 	measured.words = fmt.Sprintf("stalls lasted %s in all", plain.Duration(r.Stalled))
 	return measured
 }
@@ -135,7 +135,7 @@ func (r *Report) causeTime(cause spans.Cause) amount {
 			periods = append(periods, Between(condition.Start, condition.End))
 		}
 	}
-	measured := timeOf(periods)
+	measured := amountOfTime(periods)
 	measured.words = fmt.Sprintf("%s was not found", cause)
 	if measured.found {
 		measured.words = fmt.Sprintf("%s was found, for %s in all", cause, plain.Duration(FromSeconds(measured.total)))

@@ -21,7 +21,7 @@ const (
 	AllFiltered Outcome = "filtered" // nothing that the filters keep
 	NoLog       Outcome = "no-log"   // no etcd or Kubernetes log
 	Unread      Outcome = "unread"   // no slow request, but part of the input is damaged, left out or unreadable
-	Calm        Outcome = "calm"     // logs with nothing of note in them
+	Quiet       Outcome = "quiet"    // logs with nothing of note in them
 )
 
 // To compare harms of different kinds, each is weighed as an equivalent length of stall.
@@ -126,7 +126,7 @@ func (r *Report) quietOutcome() Outcome {
 	case in.Kept+len(r.Events)+len(r.Conditions)+len(r.Errors) > 0:
 		return NoStall
 	}
-	return Calm
+	return Quiet
 }
 
 // worstEvent returns the first unplanned event of the most serious kind that does lasting damage, or [None].

@@ -117,7 +117,7 @@ func TestHeadlineIsWhatHurtMost(t *testing.T) {
 			f.Errors = []spans.ErrorGroup{repeated}
 			f.Event(analysistest.Scheduler, spans.EventLeaderLost, 0, 1, "lost its lease")
 		}, "", analysis.Unexplained},
-		"nothing": {func(*analysistest.Fake) {}, "", analysis.Calm},
+		"nothing": {func(*analysistest.Fake) {}, "", analysis.Quiet},
 	} {
 		f := new(analysistest.Fake)
 		c.tell(f)
@@ -137,6 +137,20 @@ func TestNotableStallsIncludeTheOneWithFailures(t *testing.T) {
 	a := analysis.New(f.Bundle(analysistest.LogsOf(7, "etcd")), analysistest.Options)
 	if got := a.NotableStalls(2); !slices.Equal(got, []int{0, 5}) {
 		t.Errorf("the notable stalls are %v, want the longest and the last", got)
+	}
+}
+
+func TestNotableStallsPassOverTwinsAndPutPlannedOnesLast(t *testing.T) {
+	const s = time.Second
+	f := new(analysistest.Fake)
+	f.Condition(spans.Condition{Cause: spans.CauseAPIServerDown, Planned: true}, time.Hour, 40*s)
+	f.Stall(analysistest.APIServer, spans.Stall{Cause: spans.CauseAPIServerDown}, time.Hour, 40*s, 1)
+	f.Stall(analysistest.APIServer, spans.Stall{Cause: spans.CauseEtcd}, 0, 30*s, 1)
+	f.Stall(analysistest.Scheduler, spans.Stall{Cause: spans.CauseEtcd}, s, 28*s, 1)
+	f.Stall(analysistest.APIServer, spans.Stall{Cause: spans.CauseEtcd}, time.Minute, 5*s, 1)
+	a := analysis.New(f.Bundle(analysistest.LogsOf(4, "etcd")), analysistest.Options)
+	if got := a.NotableStalls(4); !slices.Equal(got, []int{1, 3, 0}) {
+		t.Errorf("the notable stalls are %v, want the first twin, the short one and the planned one", got)
 	}
 }
 

@@ -12,15 +12,32 @@ import (
 
 // This file says what a short report shows first.
 
-// NotableStalls returns the indexes of at most n stalls: the headline's, the one with the most failed
-// requests, those that cost a leader its lease, and then the longest.
+// NotableStalls returns the indexes of at most n stalls: the headline's, the one with the most failed requests, those
+// that cost a leader its lease, and then the longest, with planned ones last. Of twins it takes one.
 func (r *Report) NotableStalls(n int) []int {
-	chosen := appendNew(nil, r.Basis.Stall, r.mostFailed)
-	chosen = appendNew(chosen, First(slices.Sorted(maps.Keys(r.lostLeaders)), n)...)
-	for i := range min(n, r.Stalls.Len) {
-		chosen = appendNew(chosen, i)
+	ranked := append([]int{r.Basis.Stall, r.mostFailed}, slices.Sorted(maps.Keys(r.lostLeaders))...)
+	for _, planned := range []bool{false, true} {
+		for i, stall := range r.Stalls.Held {
+			if stall.Planned == planned {
+				ranked = append(ranked, i)
+			}
+		}
 	}
-	return First(Where(chosen, func(index int) bool { return index != None }), n)
+	var chosen []int
+	for _, i := range ranked {
+		repeats := func(j int) bool { return AreTwins(r.Traces.BriefStallAt(i).Stall, r.Traces.BriefStallAt(j).Stall) }
+		if i != None && len(chosen) < n && !slices.ContainsFunc(chosen, repeats) {
+			chosen = appendNew(chosen, i)
+		}
+	}
+	return chosen
+}
+
+// AreTwins reports whether two stalls look like one that two nodes waited in: they overlap, with one cause that no
+// condition explains.
+func AreTwins(a, b spans.Stall) bool {
+	overlap := a.Start.Before(b.End) && b.Start.Before(a.End)
+	return overlap && a.Cause == b.Cause && a.Condition == None && b.Condition == None
 }
 
 // NotableConditions returns the conditions that a list of stalls does not convey: standing ones, planned ones,

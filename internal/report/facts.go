@@ -159,7 +159,7 @@ func (s *Summary) describeRequest(request *analysis.Request) Sentence {
 		andIf(request.Cause != "", ", cause {}", words(string(request.Cause)))
 }
 
-// subjectOf says what a request was for, and who made it.
-func subjectOf(request *analysis.Request) Sentence {
+// objectAndClient says what a request was for, and who made it.
+func objectAndClient(request *analysis.Request) Sentence {
 	return logged(cmp.Or(request.Object, request.Name)).andIf(request.Client != "", " from {}", logged(request.Client))
 }

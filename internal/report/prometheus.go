@@ -28,7 +28,7 @@ type sample struct {
 
 func one[T int | float64](value T) []sample { return []sample{{value: float64(value)}} }
 
-// by has a sample for every cause or every kind of event, so that a calm run gives zeros.
+// by has a sample for every cause or every kind of event, so that a healthy run gives zeros.
 func by[Name ~string, T int | float64](key string, names []Name, value func(Name) T) []sample {
 	return analysis.Each(names, func(name Name) sample {
 		return sample{[]string{label(key, string(name))}, float64(value(name))}
@@ -43,7 +43,7 @@ func (s *Summary) WritePrometheus(w io.Writer) error {
 		{"input_unreadable", "Inputs that could not be read to their end.", one(len(s.Input.Unreadable()))},
 		{"input_damaged_records", "Records that were cut or malformed.", one(s.Input.Damaged)},
 	}
-	if s.Input.Recognised() { // or else zeros would pass for a calm run
+	if s.Input.Recognised() { // or else zeros would pass for a healthy run
 		gauges = append(gauges, s.gauges()...)
 	}
 	var out strings.Builder

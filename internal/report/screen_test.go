@@ -76,6 +76,28 @@ func TestALongFolderIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestTimelineGivesTheReasonOfTwinsOnce(t *testing.T) {
+	f := new(analysistest.Fake)
+	twin := spans.Stall{Cause: spans.CauseEtcd, Reason: "the apiserver waited"}
+	f.Stall(analysistest.APIServer, twin, 0, 9*time.Second, 1)
+	f.Stall(analysistest.Scheduler, twin, time.Second, 7*time.Second, 1)
+	text := render(t, summarise(f.Bundle(analysistest.LogsOf(2, "etcd")), noLinks), "timeline.md")
+	if strings.Count(text, twin.Reason) != 1 || !strings.Contains(text, "at the same time as stall:1") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestHeadlineQuotesErrorsWhereNothingElseShowsEtcd(t *testing.T) {
+	f := new(analysistest.Fake)
+	line := spans.Evidence{Process: analysistest.Scheduler, Failure: "etcdserver: no leader"}
+	stall := spans.Stall{Cause: spans.CauseEtcd, Reason: "requests failed: no leader", Evidence: []spans.Evidence{line}}
+	f.Stall(analysistest.Scheduler, stall, 0, 9*time.Second, 0)
+	const want = "etcd was slow or failing (likely): 1 stall of 9s; requests failed: no leader."
+	if got := summarise(f.Bundle(analysistest.LogsOf(0, "etcd")), noLinks).Verdict; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestHeadlineCutsALongReasonAtAColon(t *testing.T) {
 	start := "the apiserver refuses a client's certificate: x509: certificate has expired or is not yet valid"
 	reason := start + ": current time 2024-03-12T07:41:05Z is after 2024-03-11T19:22:47Z"

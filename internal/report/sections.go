@@ -159,7 +159,7 @@ func (s *Summary) slowestSection(l layout) section {
 		return section{}
 	}
 	slowest := section{title: "Slowest request", remark: s.describeRequest(s.Slowest)}
-	slowest.items = []item{{text: subjectOf(s.Slowest), facts: s.linkFacts(s.Slowest.Ref)}}
+	slowest.items = []item{{text: objectAndClient(s.Slowest), facts: s.linkFacts(s.Slowest.Ref)}}
 	if l.spans > 0 {
 		slowest.chart = waterfall(s.Slowest.Spans, l.spans)
 	}

@@ -57,7 +57,7 @@ func (s *Summary) recordSection(d *analysis.Detail) section {
 	if i := slices.IndexFunc(request.Spans, func(span analysis.Span) bool { return span.Error != "" }); i >= 0 {
 		failure = logged(request.Spans[i].Error)
 	}
-	facts := applying(Fact{Text: verbatim(subjectOf(request).String())},
+	facts := applying(Fact{Text: verbatim(objectAndClient(request).String())},
 		Fact{"Audit id", onlyIf(d.AuditID != "", logged(d.AuditID))}, Fact{"Error", failure},
 		Fact{"Stall", onlyIf(d.Stall == nil, words("none"))})
 	entry := item{text: s.describeRequest(request), facts: append(facts, s.linkFacts(request.Ref)...)}

@@ -14,28 +14,10 @@ func (s *Summary) ShowTimeline(timeline *analysis.Timeline) *Document {
 	d := &Document{title: words("Timeline of conditions, stalls, events and errors"), shorten: s.shorten}
 	folder := d.shorten.folder
 	d.findings = []Sentence{s.Headline.andIf(folder != "", " The files are in {}", logged(folder))}
-	type finding struct{ condition, reason string }
-	longest := map[finding]*analysis.Stall{}
-	for _, entry := range timeline.Entries {
-		if stall := entry.Stall; stall != nil && stall.Condition != analysis.None {
-			key := finding{s.Conditions[stall.Condition].ID, stall.Reason}
-			if longest[key] == nil || stall.Number < longest[key].Number {
-				longest[key] = stall
-			}
-		}
-	}
+	explanations := s.explanations(timeline)
 	for i := range timeline.Entries {
 		entry := &timeline.Entries[i]
-		text := s.describeEntry(entry)
-		// A condition with the same reason as one of its stalls refers to that stall.
-		if c := entry.Condition; c != nil {
-			stall := longest[finding{c.ID, c.Reason}]
-			if stall != nil && !c.Standing {
-				text = text.and("; see {}", words(stall.ID))
-			} else if c.Reason != "" {
-				text = text.and("; {}", prose(c.Reason))
-			}
-		}
+		text := s.describeEntry(entry).andIf(explanations[i] != nil, "; {}", explanations[i])
 		entry.Text = text.String()
 		day, clock := entry.Time.UTC().Format(time.DateOnly)+" (UTC)", entry.Time.UTC().Format("15:04:05.000")
 		if entry.Time.IsZero() {
@@ -51,6 +33,36 @@ func (s *Summary) ShowTimeline(timeline *analysis.Timeline) *Document {
 	return d
 }
 
+// explanations returns the reason of each entry that is a stall or a condition. So that a reason is given once, a stall
+// refers to its twin, and a condition to its longest stall that has the same reason.
+func (s *Summary) explanations(timeline *analysis.Timeline) []Sentence {
+	type finding struct{ condition, reason string }
+	longest := map[finding]*analysis.Stall{}
+	for _, entry := range timeline.Entries {
+		if stall := entry.Stall; stall != nil && stall.Condition != analysis.None {
+			key := finding{s.Conditions[stall.Condition].ID, stall.Reason}
+			if longest[key] == nil || stall.Number < longest[key].Number {
+				longest[key] = stall
+			}
+		}
+	}
+	explained := new(analysis.Stall)
+	return analysis.Each(timeline.Entries, func(entry analysis.Entry) Sentence {
+		switch stall, c := entry.Stall, entry.Condition; {
+		case stall != nil && analysis.AreTwins(stall.Stall, explained.Stall):
+			return words("at the same time as " + explained.ID)
+		case stall != nil:
+			explained = stall
+			return onlyIf(stall.Reason != "", prose(stall.Reason))
+		case c == nil:
+			return nil
+		case longest[finding{c.ID, c.Reason}] != nil && !c.Standing:
+			return words("see " + longest[finding{c.ID, c.Reason}].ID)
+		}
+		return onlyIf(entry.Condition.Reason != "", prose(entry.Condition.Reason))
+	})
+}
+
 func (s *Summary) describeEntry(entry *analysis.Entry) Sentence {
 	begin := func(id string) Sentence {
 		return words(id).andIf(entry.End.After(entry.Time), ", for {}", lasting(entry.End.Sub(entry.Time))).and(": ")
@@ -64,8 +76,7 @@ func (s *Summary) describeEntry(entry *analysis.Entry) Sentence {
 	case stall != nil:
 		return begin(stall.ID).and("{}", causeOf(stall)).
 			andIf(stall.Requests > 0, ", {}{}", counted(stall.Requests, "slow request"), failures(stall.Failed)).
-			andIf(stall.Culprit != "", ", brought on by {}", logged(string(stall.Culprit))).
-			andIf(stall.Reason != "", "; {}", prose(stall.Reason))
+			andIf(stall.Culprit != "", ", brought on by {}", logged(string(stall.Culprit)))
 	}
 	return begin(entry.Condition.ID).and("{}", CauseOfCondition(entry.Condition))
 }

@@ -51,7 +51,7 @@ var quietTitles = map[analysis.Outcome]string{
 	analysis.AllFiltered: "No slow request passes the filters.",
 	analysis.Unread:      "No verdict: part of the input could not be read, and the rest shows no stall.",
 	analysis.NoLog:       "No etcd or Kubernetes log was found.",
-	analysis.Calm:        "No slow request was logged.",
+	analysis.Quiet:       "No slow request was logged.",
 }
 
 // notableShare is the fraction of the renew deadline that a lease renewal must use to be mentioned in the summary.
@@ -157,7 +157,7 @@ func (s *Summary) requestFindings() []Sentence {
 			failures(s.Failed), lasting(s.Slow), length(s.Slowest.Length))
 	case outcome == analysis.NoStall && len(s.Events) > 0:
 		requests = words("Slow requests may not have been logged: " + logSettings)
-	case outcome == analysis.Calm || outcome == analysis.NoStall:
+	case outcome == analysis.Quiet || outcome == analysis.NoStall:
 		requests = words("That means healthy only if the logs were set to show slow requests: " + logSettings)
 	}
 	work := say("etcd logged: {}.", list(s.Background, 3, describeBackground))

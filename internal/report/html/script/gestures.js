@@ -15,7 +15,7 @@ function zoomAround(factor, around, series) {
 function zoomBy(factor) {
   const view = currentView();
   const inView = ({ from, to }) => to >= view.from && from <= view.to;
-  const target = [subject(), openRow()].filter(Boolean).map(placed).find(inView) ?? view;
+  const target = [subject(), openRow()].filter(Boolean).map(onAxis).find(inView) ?? view;
   const middle = (Math.max(target.from, view.from) + Math.min(target.to, view.to)) / 2;
   const half = ((view.to - view.from) * factor) / 2;
   go(viewing(middle - half, middle + half), "zoom");
@@ -23,7 +23,7 @@ function zoomBy(factor) {
 
 function zoomToSubject() {
   if (!subject()) return;
-  const { from, to } = placed(subject());
+  const { from, to } = onAxis(subject());
   const around = to > from ? (to - from) / 2 : 5 * second;
   go(viewing(from - around, to + around));
 }
@@ -35,7 +35,7 @@ function pan(share) {
 
 // The part of the state that moves the view to a stall or a row, if that is out of sight.
 function bringingIntoView(item) {
-  const [view, { from, to }] = [currentView(), placed(item)];
+  const [view, { from, to }] = [currentView(), onAxis(item)];
   if (to >= view.from && from <= view.to) return {};
   const half = (view.to - view.from) / 2;
   return viewing((from + to) / 2 - half, (from + to) / 2 + half);

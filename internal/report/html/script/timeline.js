@@ -3,7 +3,7 @@
 const lineHeights = { condition: 19, stall: 19, record: 9, event: 15 };
 
 // A mark is { kind, classes, from, to, top, stall or row }, with from and to as positions.
-const placed = ({ from, to }) => ({ from: positionOf(from), to: positionOf(to) });
+const onAxis = ({ from, to }) => ({ from: positionOf(from), to: positionOf(to) });
 
 // Stalls share a line unless they overlap.
 function stallMarks(lane) {
@@ -15,7 +15,7 @@ function stallMarks(lane) {
     lineEnds[line] = stall.to;
     const part = atFault.has(stall) ? "at-fault" : "waited";
     const top = line * lineHeights.stall;
-    return { ...placed(stall), kind: "stall", classes: `${stall.colour} ${part}`, top, stall };
+    return { ...onAxis(stall), kind: "stall", classes: `${stall.colour} ${part}`, top, stall };
   });
   return { marks: marks.sort(longestFirst), height: lineEnds.length * lineHeights.stall };
 }
@@ -27,7 +27,7 @@ function conditionLane() {
   const labelShare = 1 / 7;
   const lineEnds = [];
   const marks = datedConditions.toSorted(earliestFirst).map((row) => {
-    const { from, to } = placed(row);
+    const { from, to } = onAxis(row);
     let line = lineEnds.findIndex((end) => end <= from);
     if (line < 0 && lineEnds.length >= usualConditionLines) line = lineEnds.indexOf(Math.min(...lineEnds));
     if (line < 0 || lineEnds[line] - (whole.to - whole.from) * labelShare > from) line = lineEnds.length;
@@ -40,14 +40,14 @@ function conditionLane() {
 
 const usualConditionLines = 6;
 const markedRecords = lists.records.rows.filter((row) => row.shape);
-const rowMark = (row, top) => ({ ...placed(row), kind: row.shape, classes: row.colour, top, row });
+const rowMark = (row, top) => ({ ...onAxis(row), kind: row.shape, classes: row.colour, top, row });
 
 // A process's own work shares a line unless work of another kind is close.
 function recordMarks(rows, top) {
   const close = (whole.to - whole.from) / 100;
   const lines = []; // the name and the end of the last mark in each
   const marks = rows.toSorted(earliestFirst).map((row) => {
-    const { from, to } = placed(row);
+    const { from, to } = onAxis(row);
     let line = lines.findIndex(({ name, end }) => name === row.name && end + close > from);
     if (line < 0) line = lines.findIndex(({ end }) => end + close <= from);
     if (line < 0) line = lines.length;
@@ -68,7 +68,7 @@ function arrange(lane, index) {
   return {
     ...lane,
     index,
-    bands: lane.slow.map(([from, to]) => ({ ...placed({ from, to }), kind: "band", classes: "" })),
+    bands: lane.slow.map(([from, to]) => ({ ...onAxis({ from, to }), kind: "band", classes: "" })),
     marks: [...stalls.marks, ...records.marks, ...events],
     height: Math.max(height, lineHeights.stall),
   };
@@ -81,7 +81,7 @@ const markOfNode = new WeakMap();
 const hitMarks = onChange((query) => {
   const hits = data.lanes.map(() => []);
   if (!query.trim()) return hits;
-  for (const row of search(query).requests) hits[row.lane]?.push({ ...placed(row), kind: "hit", classes: "" });
+  for (const row of search(query).requests) hits[row.lane]?.push({ ...onAxis(row), kind: "hit", classes: "" });
   return hits;
 });
 
@@ -151,7 +151,7 @@ function laneNode(lane, { view, width, x }, open) {
   }
   labelMarks(labelled, width);
   if (open?.lane === index && !open.shape) {
-    const { from, to } = placed(open);
+    const { from, to } = onAxis(open);
     const left = Math.max(x(from), -12);
     const size = Math.max(Math.min(x(to), width + 12) - left, 3);
     const isInView = to >= view.from && from <= view.to;
