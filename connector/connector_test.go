@@ -165,10 +165,10 @@ func TestShutdownSendsWhatIsOpen(t *testing.T) {
 
 func TestRefusalIsPassedBackAndLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		calm, troubled := newPipeline(t), newPipeline(t)
+		healthy, troubled := newPipeline(t), newPipeline(t)
 		queueFull := errors.New("sending queue is full")
 		troubled.refuse(queueFull)
-		for _, p := range []*pipeline{calm, troubled} {
+		for _, p := range []*pipeline{healthy, troubled} {
 			must(t, p.ConsumeLogs(t.Context(), recorded(t, "prod")))
 		}
 		time.Sleep(10*time.Minute + time.Millisecond)
@@ -177,7 +177,7 @@ func TestRefusalIsPassedBackAndLosesNothing(t *testing.T) {
 		}
 		troubled.refuse(nil)
 		time.Sleep(time.Minute)
-		if got, want := troubled.spans(byID), calm.spans(byID); len(want) == 0 || !maps.Equal(got, want) {
+		if got, want := troubled.spans(byID), healthy.spans(byID); len(want) == 0 || !maps.Equal(got, want) {
 			t.Errorf("%d spans after the refusals, want the same %d as without", len(got), len(want))
 		}
 	})

@@ -128,27 +128,33 @@ func (r *Result) infoOfRoot(w *windows.Window, ref evidence.Ref, cloner *record.
 	return info
 }
 
-// Named returns the traces of [Result.Traces] that hold a record with this audit id, or with this N of Trace[N].
-func (r *Result) Named(id string) []Ref {
-	number, err := strconv.ParseInt(id, 10, 64)
+// Search goes once through the traces of [Result.TraceInfos]. It returns those that hold a record with this audit id or
+// this N of Trace[N], and those whose [spans.IDPrefix] is the given one.
+func (r *Result) Search(name string, prefix [spans.IDPrefixBytes]byte) (named, prefixed []Ref) {
+	number, err := strconv.ParseInt(name, 10, 64)
 	isNumber := err == nil && number != record.NoNumber
-	findIn := func(w *windows.Window) (refs []Ref) {
+	type matches struct{ named, prefixed []Ref }
+	searchIn := func(w *windows.Window) (found matches) {
 		for ref, root := range w.KeptRoots {
-			found := false
+			isNamed := false
 			w.Walk(root, func(member *record.Record) {
 				printsNumber := member.Kind == record.Block || member.Kind == record.Trace
-				found = found || isNumber && printsNumber && member.Number == number ||
-					id != "" && strings.EqualFold(w.Note(member, record.NoteAuditID), id)
+				isNamed = isNamed || isNumber && printsNumber && member.Number == number
+				if !isNamed && name != "" && member.Kind.IsKubernetes() {
+					isNamed = strings.EqualFold(w.Note(member, record.NoteAuditID), name)
+				}
 			})
-			if found {
-				refs = append(refs, Ref(ref))
+			if isNamed {
+				found.named = append(found.named, Ref(ref))
+			}
+			if spans.IDPrefix(time.Unix(0, root.Start)) == prefix {
+				found.prefixed = append(found.prefixed, Ref(ref))
 			}
 		}
-		return refs
+		return found
 	}
-	var refs []Ref
-	for found := range windows.Each(r.archive, r.archive.WithKeptRoots, findIn) {
-		refs = append(refs, found...)
+	for found := range windows.Each(r.archive, r.archive.WithKeptRoots, searchIn) {
+		named, prefixed = append(named, found.named...), append(prefixed, found.prefixed...)
 	}
-	return refs
+	return named, prefixed
 }

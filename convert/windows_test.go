@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/retrospan/retrospan/convert"
+	"github.com/retrospan/retrospan/spans"
 	"github.com/retrospan/retrospan/spans/otlp"
 )
 
@@ -162,7 +163,7 @@ func TestNamedFindsARequestByEitherID(t *testing.T) {
 	call := txn(73, "/registry/leases/ns/b", 5001, 898)
 	result := readText(t, update(71, "a", 0, 900)+update(72, "b", 5000, 900)+call)
 	for id, want := range map[string][]convert.Ref{"71": {0}, "ID-72": {1}, "73": {1}, "7": nil, "": nil} {
-		if got := result.Named(id); !slices.Equal(got, want) {
+		if got, _ := result.Search(id, [spans.IDPrefixBytes]byte{}); !slices.Equal(got, want) {
 			t.Errorf("%q names %v, want %v", id, got, want)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/retrospan/retrospan/internal/attrlist"
 )
 
+var unnamedKey, kindKey = attrlist.NewKey(""), attrlist.NewKey(KindKey)
+
 // Validate reports the first way in which a sealed trace is not well made.
 func (t *Trace) Validate() error {
 	if !t.ID.IsValid() || t.Root == nil {
@@ -54,7 +56,7 @@ func (s *Span) validate(parent *Span) error {
 				parent.End)
 		}
 	}
-	if attrs := s.Attributes.list(); attrs.Has(attrlist.NewKey("")) || attrs.Has(attrlist.NewKey(KindKey)) {
+	if attrs := s.Attributes.list(); attrs.Has(unnamedKey) || attrs.Has(kindKey) {
 		return errors.New("has an unnamed attribute, or its kind twice")
 	}
 	return nil

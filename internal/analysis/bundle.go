@@ -18,7 +18,7 @@ type Traces interface {
 	Trace(convert.Ref) *spans.Trace
 	AlignedTrace(convert.Ref) *spans.Trace
 	ClockOffset(*spans.Process) time.Duration
-	Named(id string) []convert.Ref
+	Search(name string, prefix [spans.IDPrefixBytes]byte) (named, prefixed []convert.Ref)
 	StallCount() int
 	StallAt(index int) convert.Stall
 	BriefStallAt(index int) convert.Stall

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
@@ -78,29 +77,27 @@ func (r *Report) Find(id string, exportedID func(*spans.Trace) string) []convert
 	if bracketed := traceNumber.FindStringSubmatch(id); bracketed != nil {
 		number = bracketed[1]
 	}
-	if named := r.Traces.Named(number); len(named) > 0 {
+	// An id starts with a hash of the time that was logged, so only a few traces need to be built.
+	var prefix [spans.IDPrefixBytes]byte
+	decoded, _ := hex.DecodeString(id) // as far as it is hexadecimal
+	copy(prefix[:], decoded)
+	named, candidates := r.Traces.Search(number, prefix)
+	if len(named) > 0 || len(decoded) < len(prefix) {
 		return named
 	}
-	var byPrefix []convert.Ref
-	// An id starts with the time that was logged, so only a few traces need to be built.
-	match := func(ref convert.Ref, logged time.Time) {
-		if prefix := spans.IDPrefix(logged); strings.HasPrefix(id, hex.EncodeToString(prefix[:])) {
-			trace := r.Traces.Trace(ref)
-			if strings.HasPrefix(trace.ID.String(), id) || strings.HasPrefix(exportedID(trace), id) {
-				byPrefix = appendNew(byPrefix, ref)
-			}
-		}
-	}
-	for info := range r.Traces.TraceInfos() {
-		match(info.Ref, info.Start.Add(r.Traces.ClockOffset(info.Process)))
-	}
 	for info := range r.Traces.Findings() {
-		match(info.Ref, info.Start)
+		if spans.IDPrefix(info.Start) == prefix {
+			candidates = append(candidates, info.Ref)
+		}
 	}
 	// A stall can be shown even if a filter keeps its trace from being exported.
 	for i := range r.Stalls.Len {
-		stall := r.Traces.BriefStallAt(i)
-		match(stall.Trace, stall.Start)
+		if stall := r.Traces.BriefStallAt(i); spans.IDPrefix(stall.Start) == prefix {
+			candidates = appendNew(candidates, stall.Trace)
+		}
 	}
-	return byPrefix
+	return slices.DeleteFunc(candidates, func(ref convert.Ref) bool {
+		trace := r.Traces.Trace(ref)
+		return !strings.HasPrefix(trace.ID.String(), id) && !strings.HasPrefix(exportedID(trace), id)
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -209,7 +210,7 @@ func (l *List) Has(key *Key) bool { return key.bits&^l.keyBits == 0 && l.find(ke
 // Get returns a copy of a key's value.
 func (l *List) Get(name attribute.Key) (_ attribute.Value, found bool) {
 	if key := NewKey(name); l.Has(key) {
-		return l.find(key.name).decode(), true
+		return value(strings.Clone(string(l.find(key.name)))).decode(), true
 	}
 	return attribute.Value{}, false
 }

@@ -3,7 +3,6 @@ package attrlist
 import (
 	"encoding/binary"
 	"math"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -84,16 +83,14 @@ func (v value) float() float64 {
 
 func (v value) bool() bool { return v[1] != 0 }
 
-// strings returns a copy of a list of texts.
 func (v value) strings() (texts []string) {
 	for at, _ := content(string(v), 0); at < len(v); {
 		start, end := content(string(v), at)
-		texts, at = append(texts, strings.Clone(v[start:end].text())), end
+		texts, at = append(texts, v[start:end].text()), end
 	}
 	return texts
 }
 
-// decode returns a copy of the value.
 func (v value) decode() attribute.Value {
 	switch v[0] {
 	case intTag:
@@ -105,6 +102,6 @@ func (v value) decode() attribute.Value {
 	case arrayTag:
 		return attribute.StringSliceValue(v.strings())
 	default:
-		return attribute.StringValue(strings.Clone(v.text()))
+		return attribute.StringValue(v.text())
 	}
 }

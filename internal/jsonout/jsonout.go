@@ -15,10 +15,10 @@ import (
 const ones = 0x0101010101010101
 
 // IsPlain reports whether text is ASCII and needs no escape.
-func IsPlain(text string) bool { return plainPrefix(text) == len(text) }
+func IsPlain(text string) bool { return PlainPrefix(text) == len(text) }
 
-// plainPrefix returns the index of the first quote, backslash, control character or non-ASCII byte, or else the length.
-func plainPrefix(text string) int {
+// PlainPrefix returns the index of the first quote, backslash, control character or non-ASCII byte, or else the length.
+func PlainPrefix(text string) int {
 	if len(text) < 8 {
 		for i := range len(text) {
 			if c := text[i]; c == '"' || c == '\\' || c < ' ' || c >= utf8.RuneSelf {
@@ -46,7 +46,7 @@ func specialBytes(text string) uint64 {
 // AppendText appends the inside of a string. The text must be valid UTF-8.
 func AppendText(out []byte, text string) []byte {
 	for {
-		plain := plainPrefix(text)
+		plain := PlainPrefix(text)
 		out = append(out, text[:plain]...)
 		if plain == len(text) {
 			return out

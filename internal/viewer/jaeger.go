@@ -200,8 +200,8 @@ func (j *Jaeger) Stop() error {
 	}
 	// The cleanup command is detached, so that it goes on if a second Ctrl-C ends this program.
 	out, err := detached(j.cleanup).CombinedOutput()
-	said := strings.ToLower(string(out))
-	if err == nil || strings.Contains(said, "no such container") || strings.Contains(said, "already in progress") {
+	answer := strings.ToLower(string(out))
+	if err == nil || strings.Contains(answer, "no such container") || strings.Contains(answer, "already in progress") {
 		return nil
 	}
 	return fmt.Errorf("Jaeger's container may be left, as %q failed: %s", //nolint:staticcheck // a name

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -51,7 +50,8 @@ func (d *decoder) anyLayout(text []byte) (rows, error) {
 	}
 	var all rows
 	for _, resource := range data.ResourceSpans().All() {
-		process := d.process(attributes(resource.Resource().Attributes()))
+		attrs := spans.NewAttributes(attributes(resource.Resource().Attributes())...)
+		process := d.process((*attrlist.List)(&attrs))
 		for _, scope := range resource.ScopeSpans().All() {
 			for _, span := range scope.Spans().All() {
 				all = append(all, decodeSpan(span, process))
@@ -61,15 +61,8 @@ func (d *decoder) anyLayout(text []byte) (rows, error) {
 	return all, nil
 }
 
-func (d *decoder) process(attrs []attribute.KeyValue) *spans.Process {
-	// A process outlives its line, and must not keep the line's text in memory.
-	for i, attr := range attrs {
-		attrs[i].Key = attribute.Key(strings.Clone(string(attr.Key)))
-		if attr.Value.Type() == attribute.STRING {
-			attrs[i].Value = attribute.StringValue(strings.Clone(attr.Value.AsString()))
-		}
-	}
-	set := attribute.NewSet(attrs...)
+func (d *decoder) process(attrs *attrlist.List) *spans.Process {
+	set := attribute.NewSet(slices.Collect(attrs.All())...)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.processes == nil {

@@ -6,10 +6,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/retrospan/retrospan/internal/attrlist"
 	"github.com/retrospan/retrospan/internal/jsonout"
 	"github.com/retrospan/retrospan/spans"
 )
@@ -24,23 +26,23 @@ const usualSpanBytes = 512
 type scanner struct {
 	rest   string
 	failed bool
-	attrs  []attribute.KeyValue // reused for each list
-	free   []byte               // for the attributes of the spans to come
+	free   []byte // for the attributes of the spans to come
 }
 
 // rows returns the spans of the line. ok is false if the line has any other layout.
-func (s *scanner) rows(process func([]attribute.KeyValue) *spans.Process) (all rows, ok bool) {
+func (s *scanner) rows(process func(*attrlist.List) *spans.Process) (all rows, ok bool) {
 	all = make(rows, 0, len(s.rest)/usualSpanBytes)
 	s.free = make([]byte, len(s.rest)/2) // attributes as protobuf are seldom half of a line
 	s.expect(`{"resourceSpans":[`)
 	for more := !s.skip("]"); more; more = s.nextElement() {
 		s.expect(`{"resource":{"attributes":[`)
-		resource := s.attributes(!s.skip("]"))
+		var resource attrlist.List
+		s.attributes(&resource, !s.skip("]"))
 		s.expect(`},"scopeSpans":[{"scope":{"name":"` + scopeName + `"},"spans":[`)
 		if s.failed {
 			return nil, false
 		}
-		owner := process(resource)
+		owner := process(&resource)
 		for more := true; more; more = s.nextElement() {
 			all = append(all, s.span(owner))
 		}
@@ -68,9 +70,7 @@ func (s *scanner) span(process *spans.Process) row {
 	r.Kind = spans.Kind(s.text())
 	s.expect("}}")
 	r.attributes().StoreIn(s.free)
-	for _, attr := range s.attributes(s.nextElement()) {
-		r.attributes().Add(attr)
-	}
+	s.attributes(r.attributes(), s.nextElement())
 	s.free = s.free[min(r.attributes().Clip(0), len(s.free)):]
 	if s.skip(`,"links":[`) {
 		for more := true; more; more = s.nextElement() {
@@ -97,42 +97,44 @@ func (s *scanner) ids() (traceID trace.TraceID, spanID trace.SpanID) {
 	return traceID, spanID
 }
 
-// attributes reads the rest of a list of attributes. Its argument says whether the list has another element.
-// The result is valid until the next call.
-func (s *scanner) attributes(more bool) []attribute.KeyValue {
-	s.attrs = s.attrs[:0]
+// attributes reads the rest of a list of attributes. Its second argument says whether the list has another element.
+func (s *scanner) attributes(attrs *attrlist.List, more bool) {
 	for ; more; more = s.nextElement() {
 		s.expect(`{"key":`)
 		key := attribute.Key(s.text())
 		s.check(key != spans.KindKey)
-		s.attrs = append(s.attrs, attribute.KeyValue{Key: key, Value: s.value()})
+		s.value(attrs, key)
 		s.expect("}}")
 	}
-	return s.attrs
 }
 
-func (s *scanner) value() attribute.Value {
-	switch {
-	case s.skip(`,"value":{"stringValue":`):
-		return attribute.StringValue(s.text())
-	case s.skip(`,"value":{"intValue":`):
-		return attribute.Int64Value(s.integer())
-	case s.skip(`,"value":{"boolValue":true`):
-		return attribute.BoolValue(true)
-	case s.skip(`,"value":{"boolValue":false`):
-		return attribute.BoolValue(false)
-	case s.skip(`,"value":{"doubleValue":`):
-		return attribute.Float64Value(s.double())
+func (s *scanner) value(attrs *attrlist.List, name attribute.Key) {
+	s.expect(`,"value":{"`)
+	switch key := attrlist.NewKey(name); {
+	case s.skip(`stringValue":`):
+		attrs.AddString(key, s.text())
+	case s.skip(`intValue":`):
+		attrs.AddInt(key, s.integer())
+	case s.skip(`boolValue":true`):
+		attrs.AddBool(key, true)
+	case s.skip(`boolValue":false`):
+		attrs.AddBool(key, false)
+	case s.skip(`doubleValue":`):
+		attrs.AddFloat(key, s.double())
+	default:
+		attrs.Add(name.StringSlice(s.texts()))
 	}
-	s.expect(`,"value":{"arrayValue":{"values":[`)
-	var texts []string
+}
+
+func (s *scanner) texts() (texts []string) {
+	s.expect(`arrayValue":{"values":[`)
 	for more := !s.skip("]"); more; more = s.nextElement() {
 		s.expect(`{"stringValue":`)
 		texts = append(texts, s.text())
 		s.expect("}")
 	}
 	s.expect("}")
-	return attribute.StringSliceValue(texts)
+	return texts
 }
 
 func (s *scanner) spanKind() trace.SpanKind {
@@ -175,27 +177,23 @@ func (s *scanner) double() float64 {
 	return x
 }
 
-// text reads a string. One without escapes is returned as a part of the line.
+// text reads a string. One that is plain ASCII is returned as a part of the line.
 func (s *scanner) text() string {
 	s.expect(`"`)
-	end := strings.IndexByte(s.rest, '"')
-	if !s.check(end >= 0) {
-		return ""
+	if end := jsonout.PlainPrefix(s.rest); strings.HasPrefix(s.rest[end:], `"`) {
+		text := s.rest[:end]
+		s.rest = s.rest[end+1:]
+		return text
 	}
-	text := s.rest[:end]
-	if !jsonout.IsPlain(text) {
-		return s.escapedText()
-	}
-	s.rest = s.rest[end+1:]
-	return text
+	return s.escapedText()
 }
 
 // escapedText reads the rest of a string that holds the escapes of [jsonout.AppendText].
 func (s *scanner) escapedText() string {
 	var text strings.Builder
 	for {
-		end := strings.IndexAny(s.rest, `"\`)
-		if !s.check(end >= 0 && !strings.ContainsFunc(s.rest[:end], isControl)) {
+		end := jsonout.PlainPrefix(s.rest)
+		if !s.check(end < len(s.rest)) {
 			return ""
 		}
 		text.WriteString(s.rest[:end])
@@ -207,6 +205,9 @@ func (s *scanner) escapedText() string {
 			text.WriteByte('"')
 		case s.skip(`\\`):
 			text.WriteByte('\\')
+		case s.rest[0] >= utf8.RuneSelf:
+			text.WriteByte(s.rest[0])
+			s.rest = s.rest[1:]
 		default:
 			s.expect(`\u00`)
 			digits := s.rest[:min(2, len(s.rest))]
@@ -217,8 +218,6 @@ func (s *scanner) escapedText() string {
 		}
 	}
 }
-
-func isControl(r rune) bool { return r < ' ' }
 
 // nextElement consumes the comma before an array's next element and returns true, or else consumes the array's end.
 func (s *scanner) nextElement() bool {

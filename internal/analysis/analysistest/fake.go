@@ -46,7 +46,6 @@ type Fake struct {
 }
 
 func (f *Fake) TraceInfo(ref convert.Ref) convert.TraceInfo { return f.infos[ref] }
-func (f *Fake) Named(string) []convert.Ref                  { return nil }
 func (f *Fake) StallNumber(index int) int                   { return index + 1 }
 func (f *Fake) ClockOffset(*spans.Process) time.Duration    { return 0 }
 func (f *Fake) AlignedTrace(ref convert.Ref) *spans.Trace   { return f.Trace(ref) }
@@ -284,3 +283,13 @@ func (f *Fake) ConditionCount() int { return len(f.Conditions) }
 
 // ConditionAt implements [analysis.Traces].
 func (f *Fake) ConditionAt(index int) spans.Condition { return f.Conditions[index] }
+
+// Search finds no record by name.
+func (f *Fake) Search(_ string, prefix [spans.IDPrefixBytes]byte) (named, prefixed []convert.Ref) {
+	for info := range f.TraceInfos() {
+		if spans.IDPrefix(f.Trace(info.Ref).Root.Start) == prefix {
+			prefixed = append(prefixed, info.Ref)
+		}
+	}
+	return nil, prefixed
+}
