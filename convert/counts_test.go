@@ -130,7 +130,8 @@ func TestCountsAreTheSameOnAnyNumberOfCores(t *testing.T) {
 	const recording = "../testdata/bundles/b-ha-1.34"
 	want := mustRead(t, convert.Options{CountRequests: true}, recording).Totals().Clients
 	runtime.GOMAXPROCS(8)
-	if diff := cmp.Diff(want, mustRead(t, convert.Options{CountRequests: true}, recording).Totals().Clients); diff != "" {
+	again := mustRead(t, convert.Options{CountRequests: true}, recording).Totals().Clients
+	if diff := cmp.Diff(want, again); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -18,7 +18,7 @@ func worstErrors(logs *ingest.Logs, filter Filter) []spans.ErrorGroup {
 		if first.IsZero() {
 			first, last = filter.Since, filter.Since
 		}
-		isKept := filter.keeps(first, last, func(service string) bool { return service == group.Process.Service })
-		return !isKept || !filter.keepsSubject(subjectOfService(group.Process.Service))
+		isKept := filter.keeps(first, last, func(service string) bool { return service == group.Service })
+		return !isKept || !filter.keepsSubject(subjectOfService(group.Service))
 	})
 }

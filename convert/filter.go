@@ -146,7 +146,7 @@ func (r *Result) narrowToNodes() {
 
 // keepsEvent reports whether an event happened to one of the filter's clients, or to the holder of one of its leases.
 func (f *Filter) keepsEvent(event *spans.Event) bool {
-	return f.KeepsNode(event.Process.Node) && f.keepsSubject(subjectOfEvent(event))
+	return f.KeepsNode(event.Node) && f.keepsSubject(subjectOfEvent(event))
 }
 
 // keepsAll reports whether the filter sets no limit on time, duration or service.
@@ -195,7 +195,7 @@ func subjectOfService(service string) subject {
 }
 
 func subjectOfEvent(event *spans.Event) subject {
-	s := subjectOfService(event.Process.Service)
+	s := subjectOfService(event.Service)
 	s.object = cmp.Or(s.object, event.Subject)
 	return s
 }

@@ -37,7 +37,7 @@ func (r *Result) Services() []string {
 		services = append(services, process.Service)
 	}
 	for _, event := range r.outages {
-		services = append(services, event.Process.Service)
+		services = append(services, event.Service)
 	}
 	for _, file := range r.Account.Files {
 		for _, log := range file.Logs {

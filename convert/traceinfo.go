@@ -34,8 +34,8 @@ type TraceInfo struct {
 	Object string `json:"object"` // the URL's path or the etcd key
 	// Resource, Namespace and ObjectName are what a request's Object names, as far as it does.
 	Resource, Namespace, ObjectName string `json:"-"`
-	// Verb is the request's verb, as in [spans.ClientLoad]. It is empty if the client is unknown, or an apiserver calling
-	// etcd.
+	// Verb is the request's verb, as in [spans.ClientLoad]. It is empty if the client is unknown, or an apiserver
+	// calling etcd.
 	Verb string `json:"-"`
 	// Webhook names the admission webhook whose call failed, or else took longest. It is empty if none was logged.
 	Webhook string `json:"webhook,omitempty"`

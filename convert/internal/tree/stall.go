@@ -199,10 +199,10 @@ func (b *stallBuilder) addCosts(part *spans.Span, events []*diagnose.Event) {
 	})
 	for _, event := range events[:min(len(events), maxCosts)] {
 		during := interval.Interval{Start: event.Time.UnixNano(), End: event.End.UnixNano()}
-		span := b.addClipped(part, EventName(&event.Event)+": "+event.Process.Service, costProcess, during)
+		span := b.addClipped(part, EventName(&event.Event)+": "+event.Service, costProcess, during)
 		attrs := b.memory.open(span)
 		addEvent(attrs, &event.Event)
-		attrs.AddString(processKey, event.Process.String())
+		attrs.AddString(processKey, event.String())
 		if event.Time.After(span.Start) || event.End.After(span.End) {
 			attrs.AddString(timingKey, "its part in the stall; it began at "+event.Time.Format("15:04:05.000Z"))
 		}
