@@ -31,28 +31,39 @@ func Duration(s string) (time.Duration, bool) {
 
 // plainDuration reads the usual forms, 25.1µs, 370.2ms and 1.5s, in a fraction of the library's time.
 func plainDuration(s string) (time.Duration, bool) {
-	const mostWhole = 6
-	whole, at := int64(0), 0
-	for ; at < min(len(s), mostWhole) && IsDigit(s[at]); at++ {
-		whole = whole*10 + int64(s[at]-'0')
-	}
-	if at == 0 || at == len(s) {
+	const mostWhole, longest = 6, len("999999.999999999s")
+	if len(s) > longest {
 		return 0, false
 	}
-	billionths := time.Duration(whole * 1e9) // of the unit
-	if s[at] == '.' {
-		fraction, digits := Fraction(s[at+1:])
-		billionths, at = billionths+time.Duration(fraction), at+1+digits
+	digits, point, at := int64(0), 0, 0
+	for ; at < len(s); at++ {
+		if digit := s[at] - '0'; digit < 10 {
+			digits = digits*10 + int64(digit)
+		} else if s[at] == '.' && point == 0 && at > 0 {
+			point = at
+		} else {
+			break
+		}
+	}
+	// zeros is how many follow the digits when they are nanoseconds.
+	whole, zeros := at, 0
+	if point > 0 {
+		whole, zeros = point, point+1-at
 	}
 	switch s[at:] {
 	case "s":
-		return billionths, true
+		zeros += 9
 	case "ms":
-		return billionths / 1e3, true
+		zeros += 6
 	case "µs":
-		return billionths / 1e6, true
+		zeros += 3
+	default:
+		return 0, false
 	}
-	return 0, false
+	if whole == 0 || whole > mostWhole || zeros < 0 {
+		return 0, false
+	}
+	return time.Duration(digits * powersOfTen[zeros]), true
 }
 
 // Seconds reads a number of seconds, as zap's production encoder prints durations.

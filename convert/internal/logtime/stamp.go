@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/retrospan/retrospan/convert/internal/substring"
 )
 
 // Quality says how much of an instant a stamp states.
@@ -125,27 +127,43 @@ func Clock(s string) (nanos int64, n int) {
 		return 0, 0
 	}
 	nanos, n = int64(hour*3600+minute*60+second)*int64(time.Second), 8
-	if len(s) > 9 && s[8] == '.' && IsDigit(s[9]) {
-		fraction, digits := Fraction(s[9:])
-		nanos, n = nanos+fraction, 9+digits
+	if len(s) < 10 || s[8] != '.' || !IsDigit(s[9]) {
+		return nanos, n
 	}
-	return nanos, n
+	const places, usualLen = 9, len("15:04:05.000000")
+	n++
+	read, fraction := 0, int64(0)
+	if len(s) >= usualLen {
+		if micros, ok := Micros(s[:usualLen]); ok {
+			n, read, fraction = usualLen, usualLen-n, micros
+		}
+	}
+	for ; n < len(s) && IsDigit(s[n]); n++ {
+		if read < places {
+			read, fraction = read+1, fraction*10+int64(s[n]-'0')
+		}
+	}
+	return nanos + fraction*powersOfTen[places-read], n
 }
 
-// Fraction reads the digits that s starts with as those after a point. It returns billionths, and how many it read.
-func Fraction(s string) (billionths int64, n int) {
-	const places = 9
-	for head := s[:min(len(s), places)]; n < len(head) && IsDigit(head[n]); n++ {
-		billionths = billionths*10 + int64(head[n]-'0')
-	}
-	billionths *= placeValues[n]
-	for n < len(s) && IsDigit(s[n]) {
-		n++
-	}
-	return billionths, n
-}
+var powersOfTen = [...]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
-var placeValues = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+// Micros reads the six digits with which a clock ends, all at once.
+func Micros(clock string) (micros int64, ok bool) {
+	const eachByte = 0x0101010101010101
+	if len(clock) < substring.WordLen {
+		return 0, false
+	}
+	// The two bytes before the six are taken for zeros.
+	digits := (substring.Word(clock, len(clock)-substring.WordLen) ^ '0'*eachByte) &^ 0xffff
+	if (digits|(digits+6*eachByte))&(0xf0*eachByte) != 0 {
+		return 0, false
+	}
+	// Neighbours are added up: digits to pairs, pairs to fours, and those to the whole.
+	pairs := (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
+	fours := (pairs*100 + pairs>>16) & 0x0000ffff0000ffff
+	return int64(uint32(fours*10000 + fours>>32)), true
+}
 
 // Month returns the number of an English month's three-letter name, or 0.
 func Month(name string) int {

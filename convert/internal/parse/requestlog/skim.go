@@ -48,7 +48,7 @@ func (p *Parser) Skim(text string) (n, lines int) {
 			return n, lines
 		}
 		if source == nil {
-			source = p.out.Source(parse.RequestLog, new(envelope.Message))
+			source = p.out.Source(parse.RequestLog, &unwrapped)
 		}
 		if counts {
 			p.out.Count(source, &q)
@@ -56,6 +56,9 @@ func (p *Parser) Skim(text string) (n, lines int) {
 		n, lines = n+end+1, lines+1
 	}
 }
+
+// unwrapped stands for any line whose wrapper names no writer.
+var unwrapped envelope.Message
 
 // A fastLine is a line for a fast request or a watch, read as far as its latency.
 type fastLine struct {
@@ -169,7 +172,8 @@ func cutRuntimeHead(line string) (stamp, rest string) {
 
 // endOf reads the line's klog header, and takes its year and zone from any stamp before that.
 func (p *Parser) endOf(l *fastLine) logtime.Stamp {
-	second, micros := l.header[:len("I0203 21:51:36.")], logtime.Digits(l.header[len("I0203 21:51:36."):])
+	second := l.header[:len("I0203 21:51:36.")]
+	micros, hasMicros := logtime.Micros(l.header)
 	// The lines of one second share all the work but their microseconds.
 	if second != p.second.text {
 		day, isDate := logtime.Date(logtime.PlaceholderYear, logtime.Digits(second[1:3]), logtime.Digits(second[3:5]))
@@ -180,10 +184,10 @@ func (p *Parser) endOf(l *fastLine) logtime.Stamp {
 		local := logtime.Stamp{Nanos: day + clock, Quality: logtime.Yearless}
 		p.second.text, p.second.start = second, parse.WithZoneOf(local, logtime.Parse(l.stamp))
 	}
-	if micros < 0 {
+	if !hasMicros {
 		return logtime.Stamp{}
 	}
 	end := p.second.start
-	end.Nanos += int64(micros) * int64(time.Microsecond)
+	end.Nanos += micros * int64(time.Microsecond)
 	return end
 }
