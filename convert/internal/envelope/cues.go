@@ -202,25 +202,34 @@ func (h hit) searchEnd(end, maxOffset int) int {
 // find looks for the cues whose anchor byte lies in text[at:end]. It returns the earliest, or the hit that it was given
 // if that is earlier.
 func (a *anchor) find(text string, from, at, end int, found hit) hit {
-	for ; at < found.searchEnd(end, minLongCue); at++ {
-		next := strings.IndexByte(text[at:found.searchEnd(end, minLongCue)], a.char)
+	for end = found.searchEnd(end, minLongCue); at < end; at++ {
+		next := strings.IndexByte(text[at:end], a.char)
 		if next < 0 {
 			break
 		}
 		at += next
 		for i := range a.cues {
-			found = a.cues[i].try(text, from, at, found)
+			if c := &a.cues[i]; c.mayBeAt(text, from, at) {
+				found = c.try(text, at, found)
+				end = found.searchEnd(end, minLongCue)
+			}
 		}
 	}
 	return found
 }
 
-// try checks for the cue at its offset before text[at]. It returns that hit if it is earlier than the best so far, or
-// as early and longer. Otherwise it returns the best so far.
-func (c *candidate) try(text string, from, at int, found hit) hit {
+// mayBeAt reports whether the cue's first and last bytes stand at its offset before text[at], and not before from.
+func (c *candidate) mayBeAt(text string, from, at int) bool {
 	start := at - c.offset
-	if start < from || start >= len(text) || text[start] != c.cue[0] ||
-		!strings.HasPrefix(text[start:], string(c.cue)) {
+	end := start + len(c.cue)
+	return start >= from && end <= len(text) && text[start] == c.cue[0] && text[end-1] == c.cue[len(c.cue)-1]
+}
+
+// try checks for a cue that [candidate.mayBeAt] text[at]. It returns that hit if it is earlier than the best so far, or
+// as early and longer. Otherwise it returns the best so far.
+func (c *candidate) try(text string, at int, found hit) hit {
+	start := at - c.offset
+	if !strings.HasPrefix(text[start:], string(c.cue)) {
 		return found
 	}
 	// Docker ends a whole line with a newline, so only a line without one continues in the next.

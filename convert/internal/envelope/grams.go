@@ -145,8 +145,8 @@ func (x *gramIndex) find(text string, from, at, end int, found hit) hit {
 // try is [candidate.try] for each cue that has a key.
 func (x *gramIndex) try(key uint64, text string, from, at int, found hit) hit {
 	for number := *x.bucket(key); number != 0; number = x.grams[number-1].next {
-		if g := &x.grams[number-1]; g.key == key {
-			found = x.candidates[g.candidate].try(text, from, at, found)
+		if g := &x.grams[number-1]; g.key == key && x.candidates[g.candidate].mayBeAt(text, from, at) {
+			found = x.candidates[g.candidate].try(text, at, found)
 		}
 	}
 	return found

@@ -1,6 +1,7 @@
 package kubetrace
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/retrospan/retrospan/convert/internal/jsonscan"
@@ -21,15 +22,32 @@ func splitFields(text string, visit func(key, value string)) {
 		visit("fields", text)
 		return
 	}
+	// Nothing but a new key ends a value, so a key that was seen is not one again.
 	var usual [16]string
-	seen := usual[:0]
-	for key != "" {
-		seen, text = append(seen, key), text[len(key)+1:]
-		end, next := valueEnd(text, seen)
-		visit(key, text[:end])
-		key, text = next, text[min(end+1, len(text)):]
+	seen, seenSlots := append(usual[:0], key), slotOf(key)
+	value := len(key) + len(":")
+	for at := value; len(seen) < maxFields; {
+		comma := strings.IndexByte(text[at:], ',')
+		if comma < 0 {
+			break
+		}
+		end := at + comma
+		at = end + 1
+		next := leadingKey(text[at:])
+		if next == "" || seenSlots&slotOf(next) != 0 && slices.Contains(seen, next) ||
+			!mayFollow(key, text[value:end], next) {
+			continue
+		}
+		visit(key, text[value:end])
+		at += len(next) + len(":")
+		key, value = next, at
+		seen, seenSlots = append(seen, key), seenSlots|slotOf(key)
 	}
+	visit(key, text[value:])
 }
+
+// slotOf hashes a key to one bit, so that most keys need no comparing.
+func slotOf(key string) uint64 { return 1 << ((uint(len(key))*7 + uint(key[0])) % 64) }
 
 // leadingKey returns the key of the "key:" that text starts with, or "".
 func leadingKey(text string) string {
@@ -54,33 +72,6 @@ var isKeyByte = func() (table [256]bool) {
 	}
 	return table
 }()
-
-// valueEnd returns the length of the value that text starts with, and the key after it, if any. The value's own key is
-// the last that was seen, and a key that was seen is not one again.
-func valueEnd(text string, seen []string) (end int, next string) {
-	for ; len(seen) < maxFields; end++ {
-		comma := strings.IndexByte(text[end:], ',')
-		if comma < 0 {
-			break
-		}
-		end += comma
-		next = leadingKey(text[end+1:])
-		if next != "" && !isAmong(seen, next) && mayFollow(seen[len(seen)-1], text[:end], next) {
-			return end, next
-		}
-	}
-	return len(text), ""
-}
-
-// isAmong is [slices.Contains], but tells most keys of one length apart without a call.
-func isAmong(keys []string, key string) bool {
-	for _, other := range keys {
-		if len(other) == len(key) && other[0] == key[0] && other == key {
-			return true
-		}
-	}
-	return false
-}
 
 // mayFollow reports whether next is a key, and not part of the value before it.
 // After free text only keys that Kubernetes is known to print are believed.
