@@ -73,9 +73,20 @@ func AppendInt(out []byte, n int64) []byte {
 
 // AppendUint appends a number in decimal.
 func AppendUint(out []byte, n uint64) []byte {
-	if n >= 1e8 {
-		return binary.LittleEndian.AppendUint64(AppendUint(out, n/1e8), eightDigits(n%1e8)+'0'*ones)
+	// A time has three groups of eight digits. They are worked out side by side, and not each after the one before.
+	switch put := binary.LittleEndian; {
+	case n < 1e8:
+		return appendFirstGroup(out, n)
+	case n < 1e16:
+		return put.AppendUint64(appendFirstGroup(out, n/1e8), eightDigits(n%1e8)+'0'*ones)
+	default:
+		middle, last := eightDigits(n/1e8%1e8)+'0'*ones, eightDigits(n%1e8)+'0'*ones
+		return put.AppendUint64(put.AppendUint64(appendFirstGroup(out, n/1e16), middle), last)
 	}
+}
+
+// appendFirstGroup appends a number below 1e8.
+func appendFirstGroup(out []byte, n uint64) []byte {
 	digits := eightDigits(n)
 	zeros := bits.TrailingZeros64(digits|1<<56) / 8 // those that lead, but never the last digit
 	out = binary.LittleEndian.AppendUint64(out, (digits+'0'*ones)>>(8*zeros))

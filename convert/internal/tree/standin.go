@@ -6,6 +6,7 @@ import (
 
 	"github.com/retrospan/retrospan/convert/internal/evidence"
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/reuse"
 	"github.com/retrospan/retrospan/convert/internal/spill"
 	"github.com/retrospan/retrospan/internal/interval"
 	"github.com/retrospan/retrospan/spans"
@@ -99,8 +100,12 @@ type standInEntry struct {
 
 // SpillStandIns puts the stand-ins of all roots in a file, with the links to the traces that have been built.
 func (b *Builder) SpillStandIns(file *spill.File) *SpilledStandIns {
-	texts := distinctTexts{all: []string{""}, indexes: map[string]int32{"": 0}}
-	entries := make([]standInEntry, len(b.Roots))
+	scratch := standInScratches.Take()
+	defer standInScratches.Put(scratch)
+	scratch.entries = reuse.Zeroed(scratch.entries, len(b.Roots))
+	entries, texts := scratch.entries, &scratch.texts
+	texts.reset()
+	defer texts.reset() // so that the pool does not keep the window in memory
 	var s StandIn
 	var e standInEntry
 	for i, root := range b.Roots {
@@ -123,9 +128,26 @@ func (b *Builder) SpillStandIns(file *spill.File) *SpilledStandIns {
 	return &SpilledStandIns{spill.Put(file, entries), spill.Put(file, joined), spill.Put(file, lengths), b.Sources()}
 }
 
+type standInScratch struct {
+	entries []standInEntry
+	texts   distinctTexts
+}
+
+var standInScratches reuse.Pool[standInScratch]
+
 type distinctTexts struct {
 	all     []string
 	indexes map[string]int32
+}
+
+// reset leaves only the empty text, at index 0.
+func (d *distinctTexts) reset() {
+	if d.indexes == nil {
+		d.indexes = map[string]int32{}
+	}
+	clear(d.indexes)
+	clear(d.all)
+	d.all, d.indexes[""] = append(d.all[:0], ""), 0
 }
 
 // set changes an index to that of a text. It is often right already, which is quicker to see than to look up.
