@@ -26,25 +26,37 @@ const (
 // IsOwnSample reports whether [Logs.Sample] holds every record.
 func (logs *Logs) IsOwnSample() bool { return logs.positions <= sampleRecords }
 
-// Sample yields tables of a bounded size that show each apiserver and each member at several times.
+// Sample yields tables of a bounded size that show each apiserver and each member at several times. Each is valid until
+// the next.
 func (logs *Logs) Sample(yield func(*record.Table) bool) {
 	var entries []Entry
 	for probe := range logs.probes {
 		if len(entries) >= sampleRecords {
-			if !yield(logs.NewWindow(WholeStretch(entries)).Table) {
+			if !logs.lend(entries, yield) {
 				return
 			}
 			entries = nil
 		}
-		entries = append(entries, probe...)
+		if entries == nil {
+			entries = probe
+		} else {
+			entries = append(entries, probe...)
+		}
 	}
-	yield(logs.NewWindow(WholeStretch(entries)).Table)
+	logs.lend(entries, yield)
+}
+
+// lend yields the entries as a table, and then lets the next window use its memory.
+func (logs *Logs) lend(entries []Entry, yield func(*record.Table) bool) bool {
+	window := logs.NewWindow(WholeStretch(entries))
+	defer window.Release()
+	return yield(window.Table)
 }
 
 func (logs *Logs) probes(yield func([]Entry) bool) {
 	m := logs.merge(logs.aligned, allKinds)
 	if logs.IsOwnSample() {
-		yield(m.take(sampleRecords))
+		yield(m.take(nil, int(logs.positions)))
 		return
 	}
 	for _, at := range logs.probeTimes() {
@@ -56,15 +68,16 @@ func (logs *Logs) probes(yield func([]Entry) bool) {
 		for m.peek() != nil && m.peek().At < at {
 			lead = append(lead[max(0, len(lead)-probeLeadRecords):], m.pop())
 		}
-		if !yield(append(lead, m.take(probeRecords)...)) {
+		if !yield(m.take(lead, probeRecords)) {
 			return
 		}
 	}
 }
 
-// take returns the next n entries, or as many as are left.
-func (m *merger) take(n int) (entries []Entry) {
-	for len(entries) < n && m.peek() != nil {
+// take appends the next n entries, or as many as are left.
+func (m *merger) take(entries []Entry, n int) []Entry {
+	entries = slices.Grow(entries, n)
+	for ; n > 0 && m.peek() != nil; n-- {
 		entries = append(entries, m.pop())
 	}
 	return entries
@@ -157,7 +170,7 @@ func (logs *Logs) FarSample(of map[*record.Process]bool, kinds []record.Kind, re
 				}
 			}
 			slices.SortFunc(batch, compareEntries)
-			if !yield(logs.NewWindow(WholeStretch(batch)).Table) {
+			if !logs.lend(batch, yield) {
 				return
 			}
 		}

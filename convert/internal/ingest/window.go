@@ -96,7 +96,7 @@ func expectedSize(entries []Entry) record.Size {
 	var items, textBytes float64
 	for i := 0; i < len(entries); i += sampledEvery {
 		size, records := entries[i].Table.Size(), float64(max(len(entries[i].Table.Records), 1))
-		standsFor := 1.125 * float64(min(sampledEvery, len(entries)-i))
+		standsFor := 1.25 * float64(min(sampledEvery, len(entries)-i))
 		items += standsFor * float64(size.Items) / records
 		textBytes += standsFor * float64(size.TextBytes) / records
 	}

@@ -30,6 +30,7 @@ type Plan struct {
 }
 
 // A Sample is the records that a survey looks at. Each of its tables is sorted, and the survey may change them.
+// It keeps nothing of one once it takes the next.
 type Sample struct {
 	Sources []*record.Source
 	// Near yields stretches of time with the records of every process. It may be iterated again.
@@ -122,23 +123,30 @@ func newSurvey(ctx context.Context, sample Sample, options Options) *survey {
 // see measures the clocks in each table. It stops at the first zones that an audit log proves.
 func (s *survey) see(tables iter.Seq[*record.Table]) []Zone {
 	for table := range tables {
-		f := newForest(s.ctx, s.Plan, table)
-		s.noteProcesses(f)
-		if !f.hasRequestsToJoin() {
-			continue
-		}
-		f.nestBlocks()
-		events := f.auditEvents()
-		zones := f.zonesFromAudit(events)
-		if len(zones) > 0 || f.stopped() {
+		if zones := s.seeTable(table); len(zones) > 0 || s.ctx.Err() != nil {
 			return zones
 		}
-		f.nestUnderAudit(events)
-		f.attributeAuditLogs(events)
-		f.assembleCalls()
-		for _, clock := range newCallIndex(f).estimateClocks() {
-			s.keep(clock)
-		}
+	}
+	return nil
+}
+
+func (s *survey) seeTable(table *record.Table) []Zone {
+	f := newForest(s.ctx, s.Plan, table)
+	defer f.Release()
+	s.noteProcesses(f)
+	if !f.hasRequestsToJoin() {
+		return nil
+	}
+	f.nestBlocks()
+	events := f.auditEvents()
+	if zones := f.zonesFromAudit(events); len(zones) > 0 || f.stopped() {
+		return zones
+	}
+	f.nestUnderAudit(events)
+	f.attributeAuditLogs(events)
+	f.assembleCalls()
+	for _, clock := range newCallIndex(f).estimateClocks() {
+		s.keep(clock)
 	}
 	return nil
 }
