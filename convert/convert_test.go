@@ -40,7 +40,7 @@ func TestFieldsBecomeTypedAttributes(t *testing.T) {
 		}
 	}
 	failed := root.Children[1]
-	if !slices.Contains(slices.Collect(failed.Attributes.All()), attribute.Int("len", 412)) || failed.Error != "denied, see: docs" {
+	if length, _ := failed.Attribute("len"); length != attribute.IntValue(412) || failed.Error != "denied, see: docs" {
 		t.Errorf("the step has %v and error %q", failed.Attributes, failed.Error)
 	}
 	if root.SpanKind != trace.SpanKindServer || root.Process.Service != "kube-apiserver" {

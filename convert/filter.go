@@ -32,8 +32,8 @@ type Filter struct {
 	// Nodes keeps, in the same way, what was logged on one of these nodes, and the stalls that they
 	// caused or waited in. A name may be given without its domain.
 	Nodes []string
-	// KeepStallTraces keeps the traces of the stalls and conditions that stay under Clients, Objects and Nodes. They are
-	// whole, so they also name other requests. [Filter.Keeps] and a [Stream] cannot tell which stay, and keep all.
+	// KeepStallTraces keeps the traces of the stalls and conditions that stay under Clients, Objects and Nodes. They
+	// are whole, so they also name other requests. [Filter.Keeps] and a [Stream] cannot tell which stay, and keep all.
 	KeepStallTraces bool
 
 	// Window, if set, gives Since and Until once the first and the last time of the logs are known.

@@ -29,10 +29,11 @@ func TestIDHashesAllThatIsExported(t *testing.T) {
 	if same.Seal(); same.ID != base.ID || same.Root.ID != base.Root.ID {
 		t.Error("the same content has other ids")
 	}
+	asList := attribute.StringSlice("key", []string{"/a"})
 	for name, change := range map[string]func(root, step *Span){
 		"time":      func(_, step *Span) { step.End = step.End.Add(1) },
 		"attribute": func(root, _ *Span) { root.Attributes = NewAttributes(attribute.String("key", "/b")) },
-		"type":      func(root, _ *Span) { root.Attributes = NewAttributes(attribute.StringSlice("key", []string{"/a"})) },
+		"type":      func(root, _ *Span) { root.Attributes = NewAttributes(asList) },
 		"resource":  func(root, _ *Span) { root.Process.Node = "cp2" },
 		"tag":       func(root, _ *Span) { root.Process.Tags = []attribute.KeyValue{attribute.Bool("ci", true)} },
 		"link":      func(_, step *Span) { step.Links = []Link{{TraceID: base.ID, SpanID: base.Root.ID}} },

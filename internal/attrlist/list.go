@@ -17,7 +17,8 @@ import (
 )
 
 // A List is attributes in the order in which they were added. Of two with one key the first is kept. Their text is
-// made to [Fit] as it is added. The zero List is empty. As with a slice, call [List.Clip] on a copy before adding to it.
+// made to [Fit] as it is added. The zero List is empty. As with a slice, call [List.Clip] on a copy before adding
+// to it.
 type List struct {
 	encoded []byte
 	// keyBits is a Bloom filter of the keys, which saves most searches for a key that is not there.

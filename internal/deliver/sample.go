@@ -15,8 +15,8 @@ import (
 const sampledTraces = 400
 
 // DeliverLocally is [Connection.Deliver] for a backend that this program started, and sized for the total of traces.
-// Reading a trace back takes ten times as long as sending it, and such a backend loses spans only in long runs, when its
-// queue is full. So it reads back an even sample, and all traces only if that shows a loss.
+// Reading a trace back takes ten times as long as sending it, and such a backend loses spans only many in a row, when
+// its queue is full. So it reads back an even sample, and all traces only if that shows a loss.
 //
 // Once all are sent, addWanted may add traces to the sample, each with its number of spans.
 func (c *Connection) DeliverLocally(

@@ -107,6 +107,9 @@ func (b *batch) add(r row, index int, encode encoder) {
 	}
 	p, size := &b.parts[index], r.Size()
 	start := len(p.encoded)
+	if start+size > cap(p.encoded) {
+		p.encoded = slices.Grow(p.encoded, max(start, size)) // append would grow it by a quarter, many times over
+	}
 	p.encoded = encode(p.encoded, r)
 	b.spans = append(b.spans, encodedSpan{int32(index), int32(start), int32(len(p.encoded)), int32(size), isRoot})
 	b.size += size

@@ -58,8 +58,8 @@ func (b *Builder) linkToWork(r *record.Record, memory *arena) (_ spans.Link, fou
 	return other.linkTo(root, memory), true
 }
 
-// linkTo returns a link to the trace of one of the window's roots. If it must build that trace, it does so in the arena,
-// which must have no open list of attributes.
+// linkTo returns a link to the trace of one of the window's roots. If it must build that trace, it does so in the
+// arena, which must have no open list of attributes.
 func (b *Builder) linkTo(root *record.Record, memory *arena) spans.Link {
 	if link, isKnown := b.links[b.RootIndex(root)].get(); isKnown {
 		return link

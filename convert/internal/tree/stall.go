@@ -115,7 +115,9 @@ func (b *stallBuilder) addPart(root *spans.Span, name string, process *spans.Pro
 }
 
 // addClipped adds a child for the part of a stretch that lies in its parent. Jaeger warns of a child that sticks out.
-func (b *stallBuilder) addClipped(parent *spans.Span, name string, of *spans.Process, at interval.Interval) *spans.Span {
+func (b *stallBuilder) addClipped(
+	parent *spans.Span, name string, of *spans.Process, at interval.Interval,
+) *spans.Span {
 	bounds := timesOf(parent)
 	clip := func(t int64) time.Time { return instant(min(max(t, bounds.Start), bounds.End)) }
 	child := &b.memory.newSpans(1)[0]
