@@ -33,7 +33,8 @@ func TestSavedSummaryReadsBackWhole(t *testing.T) {
 func FuzzSavedSummary(f *testing.F) {
 	f.Add(render(f, summarise(analysistest.Hostile(analysistest.Attack), noLinks), "json"))
 	f.Add(`{"version":1,"events":[{"kind":"\u001b[2J|` + "`" + `","count":-9,` +
-		`"time":"2026-03-01T10:00:00Z","end":"0001-01-01T00:00:00Z"}],"input":{"covered_seconds":1e300}}`)
+		`"service":"etcd","time":"2026-03-01T10:00:00Z","end":"0001-01-01T00:00:00Z"}],` +
+		`"input":{"covered_seconds":1e300}}`)
 	incident := summarise(analysistest.Incident(), noLinks).Report
 	f.Fuzz(func(t *testing.T, text string) {
 		saved, err := analysis.ReadSaved(strings.NewReader(text))
