@@ -23,6 +23,12 @@ type cluster struct {
 	revisions  revisionRange
 }
 
+// A namedPeer is the id of a member that another one's log names.
+type namedPeer struct {
+	by *record.Process
+	id string
+}
+
 // A clustering sorts the processes of a bundle into clusters.
 type clustering struct {
 	tables    iter.Seq[*record.Table]
@@ -38,14 +44,14 @@ type clustering struct {
 //  2. Members are together if they have one cluster id, name each other, or are at one revision at one time.
 //  3. The processes of one node are together, unless something tells them apart.
 //  4. So are those of one folder, from the innermost folder outwards.
-func findClusters(sample Sample, clocks []ClockOffset) {
+func findClusters(sample Sample, clocks []ClockOffset, peers []namedPeer) {
 	c := newClustering(sample)
 	for _, clock := range clocks {
 		c.of(clock.Member).joined = true
 		c.merge(c.of(clock.APIServer), c.of(clock.Member))
 	}
 	if c.countWithMembers() > 1 {
-		c.mergeByIDs()
+		c.mergeByIDs(peers)
 	}
 	if c.countWithMembers() > 1 {
 		c.mergeByRevisions()
@@ -126,7 +132,7 @@ func (c *clustering) countWithMembers() int {
 
 // mergeByIDs groups members that share a cluster id or name each other as peers. etcd derives its ids from its URLs, so
 // clusters that were set up alike share them. An id that two nodes claim is therefore ignored.
-func (c *clustering) mergeByIDs() {
+func (c *clustering) mergeByIDs(peers []namedPeer) {
 	members, claimedTwice := map[string]*record.Process{}, map[string]bool{}
 	for _, process := range c.processes {
 		if process.MemberID == "" {
@@ -149,13 +155,8 @@ func (c *clustering) mergeByIDs() {
 		tie(process, members[process.MemberID], process.MemberID)
 		byClusterID[process.ClusterID] = process
 	}
-	for table := range c.tables {
-		for _, r := range slices.Concat(table.Events, table.Records) {
-			if r.Kind == record.Event || r.Kind == record.Background {
-				peer := cmp.Or(table.Field(r, record.FieldPeer), table.Field(r, record.FieldTo))
-				tie(table.Process(r), members[peer], peer)
-			}
-		}
+	for _, peer := range peers {
+		tie(peer.by, members[peer.id], peer.id)
 	}
 }
 

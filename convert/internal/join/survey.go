@@ -1,11 +1,13 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
@@ -69,7 +71,7 @@ func Survey(ctx context.Context, sample Sample, options Options) (*Plan, []Zone)
 	}
 	s.withCalls = interval.Union(slices.AppendSeq(s.withCalls, maps.Values(s.memberTimes)))
 	setSkews(s.Clocks)
-	findClusters(sample, s.Clocks)
+	findClusters(sample, s.Clocks, s.peers)
 	return s.Plan, nil
 }
 
@@ -83,6 +85,9 @@ type survey struct {
 	// apiservers are the processes that have requests in the sample.
 	apiservers  map[*record.Process]bool
 	memberTimes map[*record.Process]interval.Interval
+	// peers are in the order in which they were first named.
+	peers   []namedPeer
+	isNamed map[namedPeer]bool
 }
 
 func newSurvey(ctx context.Context, sample Sample, options Options) *survey {
@@ -99,6 +104,7 @@ func newSurvey(ctx context.Context, sample Sample, options Options) *survey {
 		measured:    map[[2]*record.Process]bool{},
 		apiservers:  map[*record.Process]bool{},
 		memberTimes: map[*record.Process]interval.Interval{},
+		isNamed:     map[namedPeer]bool{},
 	}
 	if options.Earlier != nil {
 		s.Clocks = slices.Clone(options.Earlier.Clocks)
@@ -155,9 +161,14 @@ func (s *survey) noteProcesses(f *Forest) {
 	for _, traces := range f.ByProcess(f.Records, func(r *record.Record) bool { return r.Kind == record.Trace }) {
 		s.oldestFirst[f.Process(traces[0])] += voteOnOrder(traces)
 	}
+	for _, event := range f.Events {
+		s.notePeer(f, event)
+	}
 	for _, r := range f.Records {
 		process := f.Process(r)
 		switch {
+		case r.Kind == record.Background:
+			s.notePeer(f, r)
 		case r.IsAPIServers():
 			s.apiservers[process] = true
 			if f.nestsItself(r) {
@@ -170,6 +181,14 @@ func (s *survey) noteProcesses(f *Forest) {
 			}
 			s.memberTimes[process] = interval.Hull(earlier, r.Interval)
 		}
+	}
+}
+
+func (s *survey) notePeer(f *Forest, r *record.Record) {
+	peer := namedPeer{f.Process(r), cmp.Or(f.Field(r, record.FieldPeer), f.Field(r, record.FieldTo))}
+	if peer.id != "" && !s.isNamed[peer] {
+		peer.id = strings.Clone(peer.id)
+		s.peers, s.isNamed[peer] = append(s.peers, peer), true
 	}
 }
 
