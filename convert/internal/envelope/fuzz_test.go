@@ -2,6 +2,7 @@ package envelope_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -40,12 +41,19 @@ func FuzzScan(f *testing.F) {
 func FuzzObject(f *testing.F) {
 	f.Add(`{"a":"x\"\u00b5\ud83d\ude00\\","b":[1,{"c":null}], "d" : -1.5e+3}`)
 	f.Add(`{"cut":"in a str`)
+	f.Add(`{` + strings.Repeat(`"a":1,`, 300) + `"b":2,"":3,"b":4}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if !strings.HasPrefix(text, "{") {
 			return
 		}
 		var object envelope.Object
 		n := object.Parse(text)
+		for _, member := range object.Members {
+			first := slices.IndexFunc(object.Members, func(m envelope.Member) bool { return m.Key == member.Key })
+			if got := object.Get(member.Key); got != object.Members[first].Value {
+				t.Errorf("Get(%q) = %s, want %s", member.Key, got, object.Members[first].Value)
+			}
+		}
 		var want map[string]json.RawMessage
 		brackets := strings.Count(text, "[") + strings.Count(text, "{")
 		if json.Unmarshal([]byte(text), &want) != nil || brackets > jsonscan.MaxDepth {
