@@ -154,7 +154,7 @@ func (x *extractor) describeRequest(root *record.Record, w *Wait, size Size) {
 		w.Subject = x.resourceOf(root)
 	}
 	if target.Resource == "leases" && target.Name != "" && target.Namespace != "" {
-		w.Lease = target.Namespace + "/" + target.Name
+		w.Lease = x.clone(target.Namespace + "/" + target.Name) // stalls keep it, and can then share it
 	}
 	w.OfCollection = root.Op == record.OpDelete && target.Resource != "" && target.Name == ""
 	if root.Op == record.OpList {
