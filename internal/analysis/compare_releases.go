@@ -3,6 +3,7 @@ package analysis
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
@@ -13,8 +14,8 @@ import (
 // SomeEvents is among [Comparison.NotCompared] if events were left out that the base's release could not have seen.
 const SomeEvents = "some events"
 
-// withoutNewSources leaves out what a third party, such as systemd or a pod's status, reports of a process, if the base
-// has read no log of that kind. Its release may have had the file, and not understood it.
+// withoutNewSources leaves out the events that only a third party reports, such as systemd or a pod's status, if the
+// base has read no log of that kind. The base's release may have had the file, and not understood it.
 func (c *Comparison) withoutNewSources(base, now *Report) *Report {
 	known, logsOf := base.Input.Logs(), map[string][]string{}
 	for _, file := range now.Input.LogFiles() {
@@ -31,18 +32,31 @@ func (c *Comparison) withoutNewSources(base, now *Report) *Report {
 	return &fair
 }
 
-// sameLogs reports whether two reports are of the same files, by name and size, unfiltered and of the same time.
+// sameLogs reports whether two reports are of the same files, unfiltered and judged by the same deadline.
 func sameLogs(base, now *Report) bool {
-	holds := func(all *Report, logs []convert.File) bool {
-		sizes := map[string][]int64{}
-		for _, file := range all.Input.Files {
-			sizes[path.Base(file.Path)] = append(sizes[path.Base(file.Path)], file.Bytes)
-		}
-		isOther := func(log convert.File) bool { return !slices.Contains(sizes[path.Base(log.Path)], log.Bytes) }
-		return all.Input.Filtered == 0 && !slices.ContainsFunc(logs, isOther)
+	isFiltered := base.Input.Filtered > 0 || now.Input.Filtered > 0
+	sameFiles := hasLogsOf(base, now) && hasLogsOf(now, base)
+	return sameFiles && !isFiltered && base.RenewDeadline == now.RenewDeadline && sameTime(base, now)
+}
+
+// hasLogsOf reports whether a report's input has a file with the name and size of each of another report's logs.
+func hasLogsOf(r, other *Report) bool {
+	sizes := map[string][]int64{}
+	for _, file := range r.Input.Files {
+		sizes[path.Base(file.Path)] = append(sizes[path.Base(file.Path)], file.Bytes)
 	}
-	years := now.Start.Year() - base.Start.Year() // each may have had to assume one
+	isMissing := func(log convert.File) bool { return !slices.Contains(sizes[path.Base(log.Path)], log.Bytes) }
+	return !slices.ContainsFunc(other.Input.LogFiles(), isMissing)
+}
+
+// sameTime reports whether two reports cover the same time. Names and sizes alone prove nothing, since logs that were
+// cut at a limit, as by "kubectl logs --limit-bytes", are equally large every day.
+func sameTime(base, now *Report) bool {
+	if base.Start.IsZero() {
+		// The summary of a healthy run has no date, so only the length of its logs is left to tell by.
+		return base.Input.Covered > 0 && (now.Input.Covered-base.Input.Covered).Abs() < time.Millisecond
+	}
+	years := now.Start.Year() - base.Start.Year() // releases assume different years for logs that show none
 	start, end := base.Start.AddDate(years, 0, 0), base.End.AddDate(years, 0, 0)
-	isApart := !base.Start.IsZero() && (end.Before(now.Start) || now.End.Before(start))
-	return !isApart && holds(now, base.Input.LogFiles()) && holds(base, now.Input.LogFiles())
+	return lengthRatio(base, now) == 1 && !end.Before(now.Start) && !now.End.Before(start)
 }

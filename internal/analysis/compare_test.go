@@ -122,6 +122,7 @@ func usual() testRun { return runOf(10).with(10, 4, disk) }
 
 func TestWhatMakesARunWorse(t *testing.T) {
 	plan := func(e *spans.Event) { e.Planned = true }
+	twice := func() testRun { return runOf(20).with(20, 4, disk) }
 	for name, test := range map[string]struct {
 		base, now testRun
 		reasons   string
@@ -166,7 +167,10 @@ func TestWhatMakesARunWorse(t *testing.T) {
 		"old: no events":                    {usual().old("events"), usual().withEvent(1, lost), ""},
 		"old: no conditions":                {usual().old("conditions"), usual().withCondition(40, dns), ""},
 		"old: a new cause":                  {usual().old(), usual().with(3, 4, webhook), "webhook"},
-		"old: a renamed cause":              {usual().old(), runOf(10).with(10, 4, network), ""},
+		"old: one cause for another":        {usual().old(), runOf(10).with(10, 4, webhook), "webhook"},
+		"old: a renamed cause":              {usual().earlier(), runOf(10).with(10, 4, network), ""},
+		"old: as large, and shorter":        {runOf(60).earlier(), runOf(58).with(1, 2, disk), "etcd.disk stalled"},
+		"old: only their first part":        {usual().earlier(), twice().withEvent(1, lost), "leader-lost"},
 		"old: a log that it could not read": {usual().old(), usual().restartedIn("objects"), ""},
 		"old: the process's own log":        {usual().old(), usual().restartedIn("kube-scheduler"), "restart"},
 		"old: more in other logs":           {runOf(10).old(), runOf(10).with(1, 9, disk), "etcd.disk stalled stall"},
@@ -221,5 +225,16 @@ func TestTheSameCountInAShorterRunIsNoGrowth(t *testing.T) {
 	comparison := analysis.Compare(runOf(10).withEvent(2, lost).saved(t), runOf(8).withEvent(2, lost).saved(t))
 	if check := checkChange(t, comparison, "leader-lost>0"); check.Exceeded {
 		t.Errorf("%+v", check)
+	}
+}
+
+func TestTheSameLogsAreJudgedAnewByAnotherDeadline(t *testing.T) {
+	base, now := usual().earlier().saved(t), usual().saved(t)
+	if !analysis.Compare(base, now).SameLogs {
+		t.Error("the same logs were not recognised")
+	}
+	now.RenewDeadline /= 2
+	if analysis.Compare(base, now).SameLogs {
+		t.Error("a shorter deadline was put down to the release")
 	}
 }

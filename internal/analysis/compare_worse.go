@@ -98,7 +98,7 @@ func (c *Comparison) causeIsWorse(change Change) bool {
 	if change.Base > 0 {
 		leastShare = 0.5 // one long stall more or less can double a single cause
 	} else if amountOfTime(c.Now.observed[cause]).total < harmfulSeconds {
-		leastShare = 0.1 // it may be a known fault, read differently
+		leastShare = 0.1 // a cause that is only likely may be one of the base's faults under another name
 	}
 	// Stalls of the base with an unknown, related or candidate cause may have had this one, so they count as expected.
 	possible := c.Base.suspected[cause]
@@ -108,8 +108,6 @@ func (c *Comparison) causeIsWorse(change Change) bool {
 			possible = append(possible, total.Periods...)
 		}
 	}
-	// Another release may give the same stalls another cause, so the time of all stalls must have grown with it.
-	isRenamed := c.Base.Release != c.Now.Release && c.Stalled().Growth() < change.Growth()/2
 	expected := c.expect(amountOfTime(interval.Union(possible)))
-	return !isRenamed && grew(expected, change.Now, max(harmfulSeconds, leastShare*c.Stalled().Expected))
+	return grew(expected, change.Now, max(harmfulSeconds, leastShare*c.Stalled().Expected))
 }
