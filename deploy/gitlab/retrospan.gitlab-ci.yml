@@ -1,6 +1,6 @@
 # Exports the logs of a failed pipeline. An earlier job keeps them as artifacts, with "when: always".
 #
-# Set as CI/CD variables:
+# Set these, and any of the job's own variables, on the job or in the project's settings:
 #   RETROSPAN_REPOSITORY         the git URL of your clone of retrospan
 #   OTEL_EXPORTER_OTLP_ENDPOINT  where to send the traces; without it only the reports are written
 #   RETROSPAN_TOKEN              if the endpoint wants one; masked
@@ -13,12 +13,12 @@ retrospan:
     default: false # the pipeline's own before_script expects another image
   variables:
     GIT_STRATEGY: empty # with "none", a reused runner keeps the logs of an earlier job
-    RETROSPAN_PATHS: cluster-logs
-    RETROSPAN_EXPORT_FLAGS: ""
+    RETROSPAN_PATHS: cluster-logs # files, folders or archives; wildcards work
+    RETROSPAN_EXPORT_FLAGS: "" # more flags for "retrospan export"
     RETROSPAN_FAIL_IF: "" # limits, such as "stall>5s leader-lost>0"; each is a test in the JUnit report
     RETROSPAN_BASELINE: "" # the logs of a good run, or its retrospan.json, among the artifacts
     RETROSPAN_BASELINE_FAIL_IF: "" # limits on the change, such as "worse"
-    RETROSPAN_REDACT: "false"
+    RETROSPAN_REDACT: "false" # any other value gives names pseudonyms, in all output
   script:
     - build=$(mktemp -d)
     - git clone --quiet --depth 1 "$RETROSPAN_REPOSITORY" "$build"
