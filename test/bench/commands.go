@@ -48,7 +48,7 @@ func (b *bench) measureCommand(ctx context.Context, command string) ([]string, e
 		if isView {
 			took, err = b.meter.measureToLink(ctx, b.Program, args...)
 		} else {
-			took, err = b.meter.measure(ctx, b.Program, args...)
+			took, err = b.meter.repeat(b.meter.toEnd(ctx, b.Program, args...))
 			if err == nil {
 				_, err = traces(input, took)
 			}

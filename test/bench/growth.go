@@ -49,17 +49,18 @@ func growthTable(r *recording, percent int) table {
 }
 
 func (s shape) measure(ctx context.Context, b *bench) ([]string, error) {
-	var took [2]measurement
-	for i, n := range [...]int{s.count, 10 * s.count} {
+	var sizes []trial
+	for _, n := range [...]int{s.count, 10 * s.count} {
 		dir := filepath.Join(b.meter.dir, "shapes", fmt.Sprint(strings.Fields(s.things)[0], "-", n))
 		err := s.write(dir, n)
 		if err != nil {
 			return nil, err
 		}
-		took[i], err = b.meter.measure(ctx, b.Program, "summary", dir)
-		if err != nil {
-			return nil, err
-		}
+		sizes = append(sizes, b.meter.toEnd(ctx, b.Program, "summary", dir))
+	}
+	took, err := b.meter.inTurn(sizes...)
+	if err != nil {
+		return nil, err
 	}
 	ratio := fmt.Sprintf("%.1f", took[1].wall.Seconds()/took[0].wall.Seconds())
 	return []string{plain.Number(s.count) + " " + s.things, seconds(took[0].wall), seconds(took[1].wall), ratio}, nil

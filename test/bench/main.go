@@ -32,8 +32,8 @@ type options struct {
 	Shapes   int `default:"100" help:"Size of the bundles that show growth, in percent."`
 
 	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Measure only the rows whose table or name matches."`
-	Runs   int            `default:"3" help:"Most runs of each command. The least time and the most memory count."`
-	Enough time.Duration  `default:"2s" help:"Do not run a command again once it has taken this long in all."`
+	Runs   int            `default:"5" help:"Most runs of each command. The least time and the most memory count."`
+	Enough time.Duration  `default:"10s" help:"Do not run a row again once it has taken this long in all."`
 	Keep   string         `type:"path" placeholder:"FOLDER" help:"Write the inputs here and leave them, for profiling."`
 }
 

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,7 +29,6 @@ type meter struct {
 type measurement struct {
 	wall, cpu time.Duration
 	megabytes float64
-	runs      int
 	stderr    string
 }
 
@@ -48,23 +48,35 @@ func gnuTime() string {
 	return "gtime"
 }
 
-// repeat returns the least times and the most memory of several runs.
-func (m *meter) repeat(once func() (measurement, error)) (measurement, error) {
-	best := measurement{wall: math.MaxInt64, cpu: math.MaxInt64}
-	for start := time.Now(); best.runs == 0 || best.runs < m.runs && time.Since(start) < m.enough; best.runs++ {
-		next, err := once()
-		if err != nil {
-			return best, err
+// A trial runs a command once.
+type trial func() (measurement, error)
+
+// inTurn returns the least times and the most memory of each command over several runs. The commands take turns, so
+// that a machine whose speed drifts treats them alike.
+func (m *meter) inTurn(commands ...trial) ([]measurement, error) {
+	best := slices.Repeat([]measurement{{wall: math.MaxInt64, cpu: math.MaxInt64}}, len(commands))
+	for start, round := time.Now(), 0; round == 0 || round < m.runs && time.Since(start) < m.enough; round++ {
+		for i, once := range commands {
+			next, err := once()
+			if err != nil {
+				return best, err
+			}
+			next.wall, next.cpu = min(best[i].wall, next.wall), min(best[i].cpu, next.cpu)
+			next.megabytes = max(best[i].megabytes, next.megabytes)
+			best[i] = next
 		}
-		best.wall, best.cpu = min(best.wall, next.wall), min(best.cpu, next.cpu)
-		best.megabytes, best.stderr = max(best.megabytes, next.megabytes), next.stderr
 	}
 	return best, nil
 }
 
-// measure runs a command to its end. Its output goes to the null device.
-func (m *meter) measure(ctx context.Context, program string, args ...string) (measurement, error) {
-	return m.repeat(func() (measurement, error) {
+func (m *meter) repeat(once trial) (measurement, error) {
+	best, err := m.inTurn(once)
+	return best[0], err
+}
+
+// toEnd runs a command to its end. Its output goes to the null device.
+func (m *meter) toEnd(ctx context.Context, program string, args ...string) trial {
+	return func() (measurement, error) {
 		var stderr strings.Builder
 		cmd := exec.CommandContext(ctx, gnuTime(),
 			append([]string{"--format=%M", "--output=" + m.report, program}, args...)...)
@@ -84,7 +96,7 @@ func (m *meter) measure(ctx context.Context, program string, args ...string) (me
 		kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(report)), 64)
 		result.megabytes = kibibytes * 1024 / megabyte
 		return result, err
-	})
+	}
 }
 
 var traceLink = regexp.MustCompile(`http://127\.0\.0\.1:\d+/trace/`)

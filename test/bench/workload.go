@@ -124,13 +124,13 @@ var closingAccount = regexp.MustCompile(`([\d,]+) traces?, [\d,]+ duplicates?, (
 var auditAccount = regexp.MustCompile(`([\d,]+) slow audit events?`)
 
 // traces returns the count that a run ended with. Only a bundle that was given may have none, or damage.
-func traces(input string, run measurement) (string, error) {
-	account := closingAccount.FindStringSubmatch(run.stderr)
-	if events := auditAccount.FindStringSubmatch(run.stderr); events != nil && account != nil && account[1] == "0" {
+func traces(input string, took measurement) (string, error) {
+	account := closingAccount.FindStringSubmatch(took.stderr)
+	if events := auditAccount.FindStringSubmatch(took.stderr); events != nil && account != nil && account[1] == "0" {
 		account[1] = events[1]
 	}
 	if account == nil || !filepath.IsAbs(input) && (account[1] == "0" || account[2] != "0") {
-		return "", fmt.Errorf("no trace was found in %s, or damage:\n%s", input, run.stderr)
+		return "", fmt.Errorf("no trace was found in %s, or damage:\n%s", input, took.stderr)
 	}
 	return account[1], nil
 }
@@ -140,12 +140,21 @@ func (w workload) measure(ctx context.Context, b *bench) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.sink.spans.Store(0)
-	ours, err := b.meter.measure(ctx, b.Program, slices.Concat([]string{w.command, w.input}, w.flags)...)
+	received, own := 0, b.meter.toEnd(ctx, b.Program, slices.Concat([]string{w.command, w.input}, w.flags)...)
+	commands := []trial{func() (measurement, error) {
+		b.sink.spans.Store(0)
+		took, err := own()
+		received = int(b.sink.spans.Load())
+		return took, err
+	}}
+	if w.baseline != nil {
+		commands = append(commands, b.meter.toEnd(ctx, w.baseline[0], slices.Concat(w.baseline[1:], []string{w.input})...))
+	}
+	took, err := b.meter.inTurn(commands...)
 	if err != nil {
 		return nil, err
 	}
-	received := int(b.sink.spans.Load()) / ours.runs
+	ours := took[0]
 	var count string
 	if w.input != denseSpans { // a converted file has no account, and the spans that arrive show the work
 		count, err = traces(w.input, ours)
@@ -164,11 +173,10 @@ func (w workload) measure(ctx context.Context, b *bench) ([]string, error) {
 	if w.baseline == nil {
 		return append(cells, "", ""), nil
 	}
-	theirs, err := b.meter.measure(ctx, w.baseline[0], slices.Concat(w.baseline[1:], []string{w.input})...)
-	baseline := w.baseline[0]
+	theirs, baseline := took[1], w.baseline[0]
 	if baseline == b.Released {
 		baseline = "the release"
 	}
 	ratio := fmt.Sprintf("%.2f", ours.wall.Seconds()/theirs.wall.Seconds())
-	return append(cells, baseline+", "+seconds(theirs.wall), ratio), err
+	return append(cells, baseline+", "+seconds(theirs.wall), ratio), nil
 }
