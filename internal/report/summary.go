@@ -105,14 +105,21 @@ func (s *Summary) Clock(t time.Time) string { return s.clock(t, ".000") }
 func (s *Summary) ClockToSecond(t time.Time) string { return s.clock(t, "") }
 
 func (s *Summary) clock(t time.Time, fraction string) string {
-	const day = 24 * time.Hour
-	switch first := s.Start.Truncate(day); {
+	switch {
 	case t.IsZero():
 		return "an unknown time"
-	case first.Equal(s.End.Truncate(day)) && first.Equal(t.Truncate(day)):
+	case s.isOneDay() && sameDay(s.Start, t):
 		return t.UTC().Format(time.TimeOnly + fraction)
 	}
 	return t.UTC().Format(time.DateTime + fraction)
+}
+
+// isOneDay reports whether everything in the report happened on one known day.
+func (s *Summary) isOneDay() bool { return !s.Start.IsZero() && sameDay(s.Start, s.End) }
+
+func sameDay(a, b time.Time) bool {
+	const day = 24 * time.Hour
+	return a.Truncate(day).Equal(b.Truncate(day))
 }
 
 // A layout is how many of each thing a summary shows.
@@ -197,8 +204,13 @@ func (s *Summary) notable() notable {
 
 func (s *Summary) document(l layout, n notable) *Document {
 	stalls := analysis.First(n.stalls, l.stalls)
+	chart, account := s.chartSection(l.chart, stalls), n.account
+	if !chart.isShown() && s.isOneDay() {
+		// The times of one day are written without a date, which otherwise only the chart gives.
+		account = say("{}; {} UTC", account, words(s.Start.UTC().Format(time.DateOnly)))
+	}
 	return &Document{title: s.Headline, findings: n.findings, shorten: s.shorten, sections: []section{
-		s.chartSection(l.chart, stalls),
+		chart,
 		s.conditionSection(n.conditions, l.conditions, stalls),
 		s.stallSection(stalls, l),
 		s.eventSection(n.eventsTitle, n.events, l.events, l.facts.Evidence > 0),
@@ -208,7 +220,7 @@ func (s *Summary) document(l layout, n notable) *Document {
 		clientSection(s.Clients, l.clients),
 		stepSection(analysis.First(s.Steps, l.steps)),
 		s.slowestSection(l),
-		{title: "Input", remark: n.account, items: items(s.Caveats(l.caveats)), always: true},
+		{title: "Input", remark: account, items: items(s.Caveats(l.caveats)), always: true},
 	}}
 }
 
