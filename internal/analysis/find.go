@@ -79,7 +79,7 @@ func (r *Report) Find(id string, exportedID func(*spans.Trace) string) []convert
 	}
 	// An id starts with a hash of the time that was logged, so only a few traces need to be built.
 	var prefix [spans.IDPrefixBytes]byte
-	decoded, _ := hex.DecodeString(id) // as far as it is hexadecimal
+	decoded, _ := hex.DecodeString(id) // an id that is not hexadecimal gives only its leading digits
 	copy(prefix[:], decoded)
 	named, candidates := r.Traces.Search(number, prefix)
 	if len(named) > 0 || len(decoded) < len(prefix) {

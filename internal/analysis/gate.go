@@ -120,7 +120,7 @@ func (r *Report) Check(limit Limit) Check {
 	if figure.unit == InShare {
 		check.Exceeded = float64(r.WorstLease.Used()) > limit.bound
 		if lost := TotalEvents(r.Events, spans.EventLeaderLost).First; lost != nil {
-			check.Exceeded, check.Measured = true, describeEvent(lost) // whatever the logs show of its renewals
+			check.Exceeded, check.Measured = true, describeEvent(lost) // a lost lease exceeds any limit on renewals
 		}
 	}
 	if !check.Exceeded || r.Input.Unmatched != "" {

@@ -37,7 +37,7 @@ var marshalers = json.JoinMarshalers(
 	writeAs(func(cause spans.Cause) jsontext.Token { return unless(cause == "", jsontext.String(string(cause))) }),
 	writeAs(func(err *error) jsontext.Token { return jsontext.String((*err).Error()) }),
 	json.MarshalToFunc(func(out *jsontext.Encoder, c *Condition) error {
-		type fields Condition // which does not come here again
+		type fields Condition // a type of its own, so that marshalling it does not call this function again
 		return json.MarshalEncode(out, (*fields)(c.Whole()))
 	}),
 	json.MarshalToFunc(func(out *jsontext.Encoder, stalls Stalls) error {

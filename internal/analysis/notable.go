@@ -57,7 +57,7 @@ func (r *Report) NotableConditions() []Condition {
 // and the fatal error of a leader that lost its lease.
 func (r *Report) NotableErrors() []spans.ErrorGroup {
 	if len(r.Errors) == 0 {
-		return nil // without the cost of every condition's line
+		return nil // returning early saves loading every condition's details
 	}
 	cited := map[Citation]bool{}
 	for _, condition := range r.Conditions {

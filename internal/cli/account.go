@@ -57,7 +57,7 @@ func (f *inputFlags) warnOfLinks(con *console, links []convert.File) {
 	if len(links) == 0 {
 		return
 	}
-	if !f.Verbose { // which has listed them all
+	if !f.Verbose { // --verbose has listed them all already
 		for _, link := range links[:min(len(links), examples)] {
 			con.say("%s: %s", link.Path, describeFile(link))
 		}

@@ -29,7 +29,7 @@ func (s side) report(ctx context.Context, con *console) (*analysis.Report, error
 	}
 	file, err := con.openFile(s.Paths[0])
 	if err != nil {
-		return s.readLogs(ctx, con) // which reports it
+		return s.readLogs(ctx, con) // reading it as logs reports the error
 	}
 	defer file.Close()
 	content := bufio.NewReader(file)

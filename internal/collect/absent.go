@@ -13,7 +13,7 @@ import (
 // A survey is what a cluster says of itself apart from its pods. Any part may be empty.
 type survey struct {
 	server, version string
-	nodes           []node // of the control plane
+	nodes           []node // the control plane's nodes
 }
 
 func (n node) has(label string) bool {

@@ -20,7 +20,7 @@ const fileMode, folderMode = 0o600, 0o700
 // A Bundle is a folder or a .tar.gz that is being written.
 type Bundle struct {
 	path   string
-	folder string // where the files go
+	folder string // the bundle's files are written here
 	// An archive's files wait in staging, because tar needs a file's size before its content.
 	archive *os.File
 	staging string

@@ -37,7 +37,7 @@ func Load(connection *Connection) (*Cluster, error) {
 
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = connection.kubeconfig
-	rules.MigrationRules = nil // they write under ~/.kube
+	rules.MigrationRules = nil // a migration would write under ~/.kube
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &connection.overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, ErrNoKubeconfig
@@ -55,7 +55,7 @@ func Load(connection *Connection) (*Cluster, error) {
 	config.GroupVersion = &core
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.UserAgent = "retrospan"
-	config.QPS = -1 // nodesAtOnce is the limit
+	config.QPS = -1 // no rate limit is needed, since only nodesAtOnce nodes are read at a time
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,8 @@ func NewConnection() *Connection {
 	c.Flags.StringVar(&c.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "The kubeconfig file to use")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{} // the control plane's own are searched
+	// No --namespace, since the control plane's are always searched.
+	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	clientcmd.BindOverrideFlags(&c.overrides, c.Flags, names)
 	return c
 }

@@ -32,7 +32,8 @@ func (a abbreviations) apply(text Sentence) Sentence {
 
 // withoutDomains drops the domains of nodes, unless that makes two of them alike.
 func (s *Summary) withoutDomains() *strings.Replacer {
-	nodes := analysis.Each(s.Events, func(event spans.Event) string { return event.Node }) // for the workers
+	// Only events name the worker nodes.
+	nodes := analysis.Each(s.Events, func(event spans.Event) string { return event.Node })
 	for _, process := range s.Cluster.Processes {
 		nodes = append(nodes, string(process.Node))
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	columns      = 80
-	labelColumns = 9 // of a fact
+	labelColumns = 9 // the width of a fact's label, such as "Could be"
 )
 
 // A screen collects lines for a terminal of 80 columns.

@@ -168,7 +168,7 @@ func (s *Summary) leaseFinding() Sentence {
 	lease, whose := s.NotableLease(), "its"
 	switch {
 	case lease.Used() < notableShare, analysis.TotalEvents(s.Events, spans.EventLeaderLost).Count > 0:
-		return nil // a lost leader says more
+		return nil // the line about the lost leader makes this one needless
 	case lease.TimedOut:
 		return say("A renewal of lease {} {} after {}.", logged(lease.Name), alarm("timed out"), lasting(lease.Worst))
 	case lease.Deadline == 0:

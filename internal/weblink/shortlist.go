@@ -68,7 +68,8 @@ func (s *Shortlist) Add(t *spans.Trace) {
 	}
 }
 
-// listOf counts a trace for its service, and returns the list that it belongs on. It may return nil for a short one.
+// listOf returns the list of longest traces that a trace competes for, or nil if it is too short for any. It also
+// counts the trace under its service.
 func (s *Shortlist) listOf(t *spans.Trace) *longest {
 	switch t.Root.Kind {
 	case spans.KindStall:

@@ -26,7 +26,8 @@ type Case struct {
 	// Reason is what the text of the failures proves.
 	Reason record.Reason
 	Detail Detail
-	// Candidates are the causes that the logs leave open. The check of each follows the cause's own advice.
+	// Candidates are the causes that the logs do not rule out. A check for each is advised after the main cause's
+	// advice.
 	Candidates []spans.Cause
 	// Over is set if the logs show the end: the member is back, the alarm is cleared.
 	Over bool
@@ -153,7 +154,7 @@ func (c *Case) on() string {
 	return " on " + strings.Join(nodes, ", ")
 }
 
-// first is the first process at fault, or nil.
+// first returns the first of the processes at fault, or nil.
 func (c *Case) first() *record.Process {
 	if len(c.AtFault) == 0 {
 		return nil

@@ -9,7 +9,7 @@ import (
 
 // table has the steps for each cause, most useful first. The first that applies would confirm the cause.
 var table = map[spans.Cause][]step{
-	spans.CauseEtcd: nil, // its candidates have the checks
+	spans.CauseEtcd: nil, // a stall of plain etcd gets the checks of its candidate causes
 	spans.CauseEtcdDisk: {
 		say("check etcd's syncs{on}: a 99th percentile over 10 ms is too slow",
 			percentile("etcd_disk_wal_fsync_duration_seconds", "instance")),
@@ -267,7 +267,7 @@ func whyStopped(name string, component record.Component) step {
 		func(c *Case) string { return c.lastExit(component) })
 }
 
-// whyRefused advises on a refused connection to the apiserver. The logs show no stop, or that would be the cause.
+// whyRefused advises on a refused connection to an apiserver that is not known to have stopped.
 func whyRefused(c *Case) spans.Advice {
 	if len(c.peers(record.APIServer)) > 0 {
 		return spans.Advice{

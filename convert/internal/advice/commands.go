@@ -156,7 +156,7 @@ func (c *Case) lastExit(component record.Component) string {
 	case unit != "":
 		return "journalctl -u " + unit
 	case isPod && !c.Over:
-		// kubectl needs the very control plane that is down. The node's runtime does not.
+		// kubectl cannot work while the apiserver is down, so the node's container runtime is asked instead.
 		return "crictl ps -a --name " + service
 	case describe != "":
 		return describe

@@ -100,7 +100,7 @@ func commonTimeOfDay(starts []time.Time) (first time.Time, days int) {
 	slices.SortFunc(byClock, func(a, b start) int {
 		return cmp.Or(cmp.Compare(a.sinceMidnight, b.sinceMidnight), a.index-b.index)
 	})
-	// The window runs on past midnight, so its end goes round the clock twice.
+	// The stretch of the day that is tried may run past midnight, so an index past the list's end means the next day.
 	after := func(from, to int) time.Duration {
 		laps := time.Duration(to / len(byClock))
 		return byClock[to%len(byClock)].sinceMidnight + laps*day - byClock[from].sinceMidnight

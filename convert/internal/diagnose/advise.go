@@ -16,7 +16,7 @@ func (d *Diagnoser) newDetails(cause spans.Cause) *details {
 	return &d.details
 }
 
-// detailsOf returns the details of a condition, as some of its facts show them.
+// detailsOf returns a condition's evidence, reason and advice, as some of its facts show them.
 func (p *controlPlane) detailsOf(c *condition, best strongest) *details {
 	d, first := p.newDetails(c.rule.cause), best.first()
 	for _, m := range best.matches {
@@ -33,7 +33,7 @@ func (p *controlPlane) detailsOf(c *condition, best strongest) *details {
 // missingLogs returns the logs that could settle the cause of a stall, if that is not observed.
 func (p *controlPlane) missingLogs(s *openStall, confidence spans.Confidence) (missing advice.Missing) {
 	mayBeEtcd := evidence.IsEtcd(s.cause) || s.cause == spans.CauseUnknown
-	if mayBeEtcd && confidence != spans.Observed && p.state.StoreFamily() == spans.CauseEtcd {
+	if mayBeEtcd && confidence != spans.Observed && p.state.DatastoreFamily() == spans.CauseEtcd {
 		missing.Etcd, missing.Members = len(p.state.Members()) == 0, p.state.AbsentMembers()
 		missing.OtherTime = p.state.MissingMembers(s.Interval) > missing.Members
 		missing.APIServer = s.cause == spans.CauseUnknown && len(p.model.APIServers(p.state.Anchor)) == 0

@@ -15,7 +15,7 @@ var inAPIServer = causes{
 	spans.CauseClient, spans.CauseAPIServer,
 }
 
-// How long after a line its cause is still in force.
+// These say for how long after a log line its cause is taken to be still in force.
 const (
 	untilRetry = evidence.RetryGap
 	untilProbe = evidence.ProbeGap
@@ -31,7 +31,7 @@ var rules = []rule{{
 	clues: []clue{
 		{reason: record.DiskFull, when: isEtcds, is: proves, lasts: untilStart, alone: once, fails: true,
 			says: "etcd's disk has no space left"},
-		{reason: record.DiskFull, when: isBesideStore, is: hints, in: everywhere, alone: picked,
+		{reason: record.DiskFull, when: isOtherComponents, is: hints, in: everywhere, alone: picked,
 			says: "{writer} finds no space left on a disk, which may be etcd's"},
 	},
 }, {
@@ -76,7 +76,7 @@ var rules = []rule{{
 	clues: []clue{
 		{reason: record.BadCertificate, when: isEtcds, is: proves, in: everywhere, lasts: untilProbe, alone: repeated,
 			says: "etcd's connections fail on a certificate: {detail}"},
-		{reason: record.BadCertificate, when: isStoreCall, is: proves, in: everywhere, lasts: untilProbe,
+		{reason: record.BadCertificate, when: callsDatastore, is: proves, in: everywhere, lasts: untilProbe,
 			alone: repeated, says: "the apiserver's calls to etcd fail on a certificate: {detail}"},
 		{kind: record.AuthenticationFailed, is: proves, in: everywhere, lasts: untilProbe, alone: repeated,
 			says: "the apiserver refuses a client's certificate: {detail}"},
@@ -277,11 +277,11 @@ var rules = []rule{{
 		{kind: evidence.SlowLayer, when: isSlowSQL, is: proves, in: everywhere, blamesWriter: true,
 			says: "an SQL statement took {time}"},
 		{kind: evidence.Stopped, when: isAboutKine, is: proves, in: everywhere, alone: once, says: "{detail}"},
-		{reason: record.DatastoreFailure, when: isBesideStore, is: suggests, in: everywhere, lasts: untilRetry,
+		{reason: record.DatastoreFailure, when: isOtherComponents, is: suggests, in: everywhere, lasts: untilRetry,
 			alone: repeated, fails: true, says: "the SQL datastore failed: {detail}"},
-		{kind: record.Fatal, reason: record.DatastoreFailure, when: isBesideStore, is: proves, in: everywhere,
+		{kind: record.Fatal, reason: record.DatastoreFailure, when: isOtherComponents, is: proves, in: everywhere,
 			alone: once, says: "the SQL datastore failed: {detail}"},
-		{kind: record.DatabaseLocked, when: isBesideStore, is: suggests, in: everywhere,
+		{kind: record.DatabaseLocked, when: isOtherComponents, is: suggests, in: everywhere,
 			says: "the SQLite database was locked"},
 	},
 }, {
@@ -385,11 +385,11 @@ var rules = []rule{{
 			says: "reads waited over 500 ms for etcd's leader, and the logs do not show why"},
 		{kind: record.HealthFailed, when: isEtcdsHealth, is: hints, in: everywhere, alone: picked,
 			says: "etcd failed a health check, and the logs do not show why"},
-		{reason: record.GaveUp, when: isStoreCall, is: hints, in: everywhere, alone: picked,
+		{reason: record.GaveUp, when: callsDatastore, is: hints, in: everywhere, alone: picked,
 			says: "calls to etcd got no answer, and the logs do not show why"},
-		{reason: record.NoContact, when: isStoreCall, is: hints, in: everywhere, alone: picked,
+		{reason: record.NoContact, when: callsDatastore, is: hints, in: everywhere, alone: picked,
 			says: "connections to etcd fail: {detail}"},
-		{reason: record.Closed, when: isStoreCall, is: hints, in: everywhere, alone: picked,
+		{reason: record.Closed, when: callsDatastore, is: hints, in: everywhere, alone: picked,
 			says: "connections to etcd fail: {detail}"},
 	},
 }}

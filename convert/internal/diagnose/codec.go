@@ -12,7 +12,7 @@ import (
 // identity of process pointers, and compile its decoder again for each stall.
 type codec struct {
 	*Packer
-	// source is nil while writing. text is a copy of it, which the strings that are read share.
+	// source is the bytes to decode, and is nil while encoding. text is a copy of it, which all decoded strings share.
 	source []byte
 	text   string
 	offset int
@@ -38,7 +38,7 @@ func (c *codec) details(d *details) {
 	codeList(c, &d.leases.values, (*codec).lease)
 }
 
-// line codes what [details.cite] and [details.reason] need of a fact.
+// line encodes or decodes the fields of a fact that [details.cite] and [details.reason] need.
 func (c *codec) line(f *evidence.Fact) {
 	c.sources.code(c, &f.Source)
 	c.process(&f.About)
@@ -73,7 +73,7 @@ func (c *codec) lease(l *spans.Lease) {
 
 func (c *codec) process(process **record.Process) { c.processes.code(c, process) }
 
-// pointers numbers the pointers that have been written.
+// pointers gives each encoded pointer an index, which is written in its place.
 type pointers[T any] struct {
 	all     []*T
 	indexes map[*T]int64
@@ -92,7 +92,7 @@ func (p *pointers[T]) code(c *codec, pointer **T) {
 	c.number(index)
 }
 
-// number writes a number and returns it, or returns the one that it reads.
+// number encodes a number and returns it or, while decoding, returns the next number.
 func (c *codec) number(n int64) int64 {
 	if c.source == nil {
 		c.written = binary.AppendVarint(c.written, n)

@@ -15,10 +15,10 @@ type condition struct {
 	interval.Interval
 	fault
 	best strongest
-	// gap is how long after its end another episode is still the same condition.
+	// gap is the longest pause after which another episode still belongs to this condition.
 	gap    int64
 	closed bool
-	// standsAlone is set once its lines are worth reporting even if nobody waited.
+	// standsAlone is set once the condition is worth reporting even if it delayed no request.
 	standsAlone bool
 	// planned is set once a fact shows a deliberate action, and crashed once a process stopped without one.
 	planned, crashed bool
@@ -114,7 +114,8 @@ func (c *condition) count(e *episode, slice interval.Interval) {
 	}
 }
 
-// publish adds a condition to the results, or the part of it since it was last published, if it is worth reporting.
+// publish adds a condition to the results, if it is worth reporting. Of one that was published before, it adds only the
+// time since then.
 func (p *controlPlane) publish(c *condition) {
 	during := interval.Interval{Start: max(c.Start, min(c.published, c.End)), End: c.End}
 	best := c.best.first()
@@ -177,7 +178,7 @@ func (c *condition) atFault() []*record.Process {
 type oomLine struct {
 	file   string
 	line   int
-	start  int64 // of the condition, in seconds
+	start  int64 // when the condition began, in seconds
 	isKill bool
 }
 

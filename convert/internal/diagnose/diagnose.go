@@ -24,7 +24,7 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// A Pace says how much time a [Diagnoser] takes in before it decides.
+// A Pace says how much log time a [Diagnoser] reads ahead before it decides on causes.
 type Pace struct {
 	// Slice is how much time is decided at once, and LookAhead how far past it the facts must be known.
 	Slice, LookAhead int64
@@ -46,7 +46,7 @@ var (
 // Options adjusts a [Diagnoser].
 type Options struct {
 	Pace Pace
-	// Given says which logs the user has given, so that advice does not ask for them.
+	// Given says which logs the bundle has, so that advice does not ask the user to add them.
 	Given advice.Given
 	// IsExcerpt is set if the input fits in a bug report, and IsFewLines if it is so short that each line was picked.
 	IsExcerpt, IsFewLines bool
@@ -70,7 +70,7 @@ type Diagnoser struct {
 	// isLive is set once [Diagnoser.Foresee] has been called.
 	isLive bool
 
-	// The rest is memory that is used again for each slice, or for each stall that ends.
+	// The remaining fields are buffers that are reused for each slice of time, or for each stall that ends.
 	frame   evidence.Timeframe
 	turns   [turnCount][]verdict
 	details details
@@ -122,7 +122,7 @@ func (d *Diagnoser) Foresee(batch evidence.Batch) {
 	d.distribute(batch, func(p *controlPlane, own evidence.Batch) { p.foreseen.Append(own) })
 }
 
-// distribute passes each part of a batch to the control plane that it is of.
+// distribute passes each item of a batch to the control plane whose process logged it.
 func (d *Diagnoser) distribute(batch evidence.Batch, add func(*controlPlane, evidence.Batch)) {
 	// The facts of lines that have no date come in no order.
 	evidence.Sort(batch.Facts)
@@ -137,7 +137,7 @@ func (d *Diagnoser) distribute(batch evidence.Batch, add func(*controlPlane, evi
 	}
 }
 
-// byPlane yields each run of items that are of one control plane.
+// byPlane cuts a list into stretches of neighbouring items that belong to one control plane.
 func byPlane[T any](d *Diagnoser, items []T, processOf func(T) *record.Process) iter.Seq2[*controlPlane, []T] {
 	return func(yield func(*controlPlane, []T) bool) {
 		for len(items) > 0 {
@@ -188,7 +188,8 @@ func (d *Diagnoser) OpenSince() int64 {
 	return since
 }
 
-// Finish decides all that is left, and returns the last findings and all that has not been taken.
+// Finish diagnoses the remaining time. It returns the last findings, and everything that [Diagnoser.Take] has not
+// returned.
 func (d *Diagnoser) Finish() ([]RootFinding, *Diagnosis) {
 	findings := d.Advance(math.MaxInt64)
 	for _, p := range d.planes {

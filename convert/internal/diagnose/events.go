@@ -57,7 +57,7 @@ var (
 	neverServed     = wording{spans.EventUnreachable, "time", "failed COUNT to reach the apiserver"}
 )
 
-// wordingOf returns how a line is reported, if it is.
+// wordingOf returns the kind of event and the words that a log line is reported with, if it is reported at all.
 func wordingOf(line *evidence.Fact) (_ wording, reported bool) {
 	switch line.Kind {
 	case evidence.ListFailed:
@@ -82,7 +82,7 @@ func wordingOf(line *evidence.Fact) (_ wording, reported bool) {
 	return w, reported
 }
 
-// A series is the repeats of one thing in one stall, which are folded into one event.
+// A series is the log lines of one kind of event within one stall, which are folded into one event.
 type series struct {
 	wording
 	process *spans.Process
@@ -90,7 +90,7 @@ type series struct {
 	stall   StallID
 }
 
-// An eventLog holds the events that may yet be repeated.
+// An eventLog holds the recent events, into which later lines may still be folded.
 type eventLog struct {
 	open   []*openEvent
 	latest map[series]*openEvent
@@ -220,7 +220,7 @@ func (s *openStall) canBringOn(kind spans.EventKind) bool {
 	case spans.EventWebhookFailed:
 		return s.cause == spans.CauseWebhook || s.cause == spans.CauseAPIServerStarved
 	case spans.EventLeaderLost:
-		return false // it is a wait, and has been weighed as one
+		return false // the line counts as a wait, and so has its stall already
 	default:
 		return s.cause != spans.CauseClient
 	}

@@ -10,7 +10,7 @@ import (
 // A StallID names a stall before its rank among the others is known. The zero id names none.
 type StallID int32
 
-// A Finding is the cause of one root. There is one for every root, so it holds no pointers.
+// A Finding is the cause of one trace's delay. There is one for every trace, so it holds no pointers.
 type Finding struct {
 	Stall StallID
 	// cause and confidence are indexes into causeCodes and confidenceCodes.

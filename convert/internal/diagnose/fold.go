@@ -17,13 +17,13 @@ type scope struct {
 	name    string
 }
 
-// A fault is one cause in one scope.
+// A fault is a cause together with the process or the cluster that it is in.
 type fault struct {
 	rule  *rule
 	scope scope
 }
 
-// A match is a fact that fits a clue.
+// A match is a fact, together with the clue of a rule that it fits.
 type match struct {
 	*evidence.Fact
 	clue  *clue
@@ -35,7 +35,7 @@ type episode struct {
 	interval.Interval
 	fault
 	matches []match
-	// cover has, for each strength, the time that facts of at least that strength tell of.
+	// cover has, for each strength of evidence, the time that facts of at least that strength cover.
 	cover [proves + 1][]interval.Interval
 	// near is the time that any of the facts tell of, widened because queues take a while to build and to drain.
 	near []interval.Interval
@@ -94,7 +94,8 @@ func (r *rule) match(matches []match, frame *evidence.Timeframe, takes func(*clu
 	return matches
 }
 
-// originOf returns the episode that a fact is an effect of, or nil. An effect is no sign of a cause of its own.
+// originOf returns the episode that brought on a fact, or nil. Such a fact is a symptom, and proves no cause of its
+// own.
 func originOf(frame *evidence.Timeframe, episodes []*episode, cause spans.Cause, m match) *episode {
 	sufferer := cmp.Or(m.scope.process, m.Process())
 	for _, e := range episodes {
@@ -108,7 +109,8 @@ func originOf(frame *evidence.Timeframe, episodes []*episode, cause spans.Cause,
 		if diedOfIt || isEffect && e.isWhere(m, sufferer) {
 			return e
 		}
-		// In another place, an episode explains only processes that it holds up, and never their own disk or CPU.
+		// A fault explains another process's fact only if it holds that process up, and never a fact about its disk or
+		// CPU.
 		isOwnTrouble := e.lasts == 0 && (sufferer.Component == record.Etcd || cause == spans.CauseAPIServerStarved)
 		mayReach := isEffect && !isOwnTrouble || m.clue.is == hints && evidence.IsEtcd(cause)
 		if mayReach && e.rule.holds(frame, e, waitOf(sufferer, m)) > offPath {

@@ -9,7 +9,8 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// gather puts the waits of one slice into stalls, and returns the stall of each line that is a wait too.
+// gather puts the waits of one slice of time into stalls. For each wait that was made from a log line, it returns the
+// stall by that line's fact.
 func (p *controlPlane) gather(episodes []*episode, waits []*evidence.Wait) map[*evidence.Fact]*openStall {
 	p.findings = slices.Grow(p.findings, len(waits))
 	for _, w := range waits {
@@ -25,7 +26,7 @@ func (p *controlPlane) gather(episodes []*episode, waits []*evidence.Wait) map[*
 		slices.SortStableFunc(verdicts, func(a, b verdict) int { return cmp.Compare(a.part.Start, b.part.Start) })
 		for i := range verdicts {
 			v := &verdicts[i]
-			if stall := p.place(v, episodes); v.Fact != nil {
+			if stall := p.assign(v, episodes); v.Fact != nil {
 				stallOf[v.Fact] = stall
 			} else {
 				p.findings = append(p.findings, RootFinding{v.Ref, stall.findingOf(v)})
@@ -41,8 +42,8 @@ func (p *controlPlane) gather(episodes []*episode, waits []*evidence.Wait) map[*
 
 const turnCount = 5
 
-// turn says when a wait is placed. Those that a condition explains go first, and failures last, so that each can join
-// the stalls of the turns before it.
+// turn says in which round a wait is assigned to a stall. Those that a condition explains go first, and failures last,
+// so that each can join the stalls of the rounds before it.
 func (v *verdict) turn() int {
 	switch {
 	case v.IsFailure() && v.best == nil && v.Family == spans.CauseUnknown:
@@ -75,8 +76,8 @@ func (e *episode) confidenceIn(during interval.Interval) spans.Confidence {
 	return spans.Likely
 }
 
-// place adds a wait to a stall of the condition that explains it, if one does. It returns the stall, or nil.
-func (p *controlPlane) place(v *verdict, episodes []*episode) *openStall {
+// assign adds a wait to a stall of the condition that explains it, if one does. It returns the stall, or nil.
+func (p *controlPlane) assign(v *verdict, episodes []*episode) *openStall {
 	w, e := v.Wait, v.best
 	if e == nil {
 		return p.chain(w)
@@ -107,7 +108,7 @@ func (p *controlPlane) place(v *verdict, episodes []*episode) *openStall {
 	return stall
 }
 
-// chain places a wait that no condition explains: in a stall that it lies within, or else in a stall of such waits on
+// chain adds a wait that no condition explains to a stall that it lies within, or else to a stall of such waits on
 // its node. It returns that stall, or nil.
 func (p *controlPlane) chain(w *evidence.Wait) *openStall {
 	family, node := w.Family.Family(), w.Waiter.Location()
@@ -139,7 +140,7 @@ func (p *controlPlane) chain(w *evidence.Wait) *openStall {
 func (p *controlPlane) findHost(w *evidence.Wait) *openStall {
 	var host *openStall
 	var most int64
-	if !needsStore(w) {
+	if !needsDatastore(w) {
 		return nil
 	}
 	reach := w.During
@@ -147,7 +148,8 @@ func (p *controlPlane) findHost(w *evidence.Wait) *openStall {
 		reach.Start -= evidence.RetryGap
 	}
 	for _, s := range p.stalls {
-		if !s.Touches(reach) || s.cause == spans.CauseClient || !isStore(s.cause) && w.Family != spans.CauseUnknown {
+		isOtherLayer := !isDatastore(s.cause) && w.Family != spans.CauseUnknown
+		if !s.Touches(reach) || s.cause == spans.CauseClient || isOtherLayer {
 			continue
 		}
 		// A stall that is much shorter than a lease's renew deadline cannot have cost the lease.
@@ -164,7 +166,7 @@ func (p *controlPlane) findHost(w *evidence.Wait) *openStall {
 	return host
 }
 
-// findStall returns the latest open stall of some sort that a wait follows closely.
+// findStall returns the latest open stall that passes a test and that a wait follows closely.
 func (p *controlPlane) findStall(w *evidence.Wait, part interval.Interval, is func(*openStall) bool) *openStall {
 	gap := evidence.Pause
 	if w.IsFailure() {

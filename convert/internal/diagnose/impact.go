@@ -19,7 +19,7 @@ type impact struct {
 	waiters            []*record.Process
 	clients, resources byName[spans.Count]
 	leases             byName[spans.Lease]
-	// renewals has an entry for each of leases, until they are sorted.
+	// renewals has an entry for each lease in leases, in the same order until those are sorted.
 	renewals []renewals
 }
 
@@ -48,7 +48,7 @@ func countIn(counts *byName[spans.Count], name string) {
 	}
 }
 
-// emptied returns an empty impact that has this one's memory.
+// emptied returns an empty impact that reuses this one's buffers.
 func (m *impact) emptied() impact {
 	return impact{
 		slow: m.slow[:0], waiters: m.waiters[:0], renewals: m.renewals[:0],
@@ -72,10 +72,10 @@ func worseLease(a, b spans.Lease) int {
 	return cmp.Or(cmp.Compare(b.Worst, a.Worst), strings.Compare(a.Name, b.Name))
 }
 
-// A byName has a value for each name. Most stalls have few names, and a list finds those sooner than a map is built.
+// A byName maps names to values. Most stalls have few names, and searching a list is then quicker than building a map.
 type byName[T any] struct {
 	values []T
-	// names are those of the first few values, and indexes has the others.
+	// names has the names of the first few values. indexes finds the values of all later names.
 	names   []string
 	indexes map[string]int
 }

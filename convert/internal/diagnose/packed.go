@@ -105,10 +105,10 @@ func (c *PackedCondition) Brief() spans.Condition {
 
 // details are the part of a stall or a condition that is encoded.
 type details struct {
-	// lines are the evidence. The first fills in the blanks of says, which gives the reason.
+	// lines are the evidence. says is the reason's sentence, whose blanks are filled in from the first line.
 	lines []evidence.Fact
 	says  string
-	// adviseOn is the cause to advise on, known what to tell of it, and missing the logs to ask for.
+	// adviseOn is the cause to give advice on, known is what the logs show of it, and missing is the logs to ask for.
 	adviseOn spans.Cause
 	known    advice.Case
 	missing  advice.Missing
@@ -120,7 +120,7 @@ type Packer struct {
 	model *cluster.Model
 	given advice.Given
 	file  *spill.File
-	// Bytes cannot hold a pointer, so they hold its index here.
+	// Encoded details cannot hold a pointer, so they hold its index in these lists.
 	processes pointers[record.Process]
 	sources   pointers[record.Source]
 	// written is what the codec has written so far. Its memory is used again.

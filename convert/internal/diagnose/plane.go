@@ -20,7 +20,7 @@ type controlPlane struct {
 	facts queue[*evidence.Fact]
 	// foreseen is empty unless the logs are live. See [Diagnoser.Foresee].
 	foreseen evidence.Batch
-	// decided is the end of the last slice. What ended before settledUntil can no longer grow.
+	// decided is the time up to which causes have been decided. Nothing that ended before settledUntil can still grow.
 	decided, settledUntil int64
 
 	history *lifecycle.History
@@ -127,7 +127,8 @@ func (p *controlPlane) settle(now int64) {
 	p.settledUntil = before
 }
 
-// mayGrow reports whether a request that was waiting during a stall is known, and has not been decided.
+// mayGrow reports whether a stall in live logs may get more requests: one is known to have been waiting during it, and
+// has no cause yet.
 func (p *controlPlane) mayGrow(s *openStall) bool {
 	if !p.isLive {
 		return false
@@ -137,7 +138,7 @@ func (p *controlPlane) mayGrow(s *openStall) bool {
 	return anyWaitedThen(p.waits.undecided) || anyWaitedThen(p.waits.ahead) || anyWaitedThen(p.foreseen.Waits)
 }
 
-// take moves what is settled to a diagnosis.
+// take moves the stalls, conditions and events that are final into a diagnosis.
 func (p *controlPlane) take(into *Diagnosis) {
 	for _, condition := range p.conditions {
 		if len(condition.stalls) > 0 || condition.End-condition.published >= evidence.Standing {

@@ -8,21 +8,21 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// These narrow a clue to some of the facts of its kind.
+// The tests in this file narrow a rule's clue to some of the facts of its kind.
 
-// stopsMember passes over the defragmentation of an empty database, which some distributions do at each start.
+// stopsMember is false for the defragmentation of an empty database, which some distributions do at each start.
 func stopsMember(f *evidence.Fact) bool { return f.Length() >= record.SlowCall }
 
 // isUndated reports whether a line has no date. Such a line cannot be a wait, and so would be in no stall.
 func isUndated(f *evidence.Fact) bool { return f.End <= 0 }
 
-// isLoggedByDefault passes over the short waits for a rate limiter, which client-go logs only from -v=3.
+// isLoggedByDefault is false for the short waits for a rate limiter, which client-go logs only from -v=3.
 func isLoggedByDefault(f *evidence.Fact) bool { return f.Length() >= record.Second }
 
-// outlastsLockWait passes over the runs of iptables that may only have waited for its lock, as they do for up to 5 s.
+// outlastsLockWait is false where iptables may only have waited for its lock, as it does for up to 5 s.
 func outlastsLockWait(f *evidence.Fact) bool { return f.Length() > 5*record.Second }
 
-// isMappingFault takes the SIGBUS or SIGSEGV that Go reports for mapped memory. etcd maps only its database.
+// isMappingFault is true for the SIGBUS or SIGSEGV that Go reports for mapped memory. etcd maps only its database.
 func isMappingFault(f *evidence.Fact) bool { return isEtcds(f) && f.Failure == "fatal error: fault" }
 
 func tookTime(f *evidence.Fact) bool { return f.Length() > 0 }
@@ -34,10 +34,10 @@ func isWebhooksVictim(f *evidence.Fact) bool {
 
 func namesWebhook(f *evidence.Fact) bool { return !isWebhooksVictim(f) && !tookTime(f) }
 
-// isLongForALease passes over the waits of a second or two that every busy client logs.
+// isLongForALease is false for the waits of a second or two that every busy client logs.
 func isLongForALease(f *evidence.Fact) bool { return f.Length() >= evidence.LastingFailures }
 
-// isBeyondDelay passes over the drift that a probe measures when its answer is merely late.
+// isBeyondDelay is false for the clock drift that a probe measures when its answer is merely late.
 func isBeyondDelay(f *evidence.Fact) bool { return f.Value >= evidence.LeastDrift }
 
 // isOverASecond reports whether a clock drift is large enough for etcd itself to warn of it.
@@ -46,9 +46,9 @@ func isOverASecond(f *evidence.Fact) bool { return f.Value >= record.Second }
 // isEtcdsHealth reports whether a failed health check is about etcd: its own, or an apiserver's check of it.
 func isEtcdsHealth(f *evidence.Fact) bool { return isEtcds(f) || strings.Contains(f.Subject, "etcd") }
 
-// isBesideStore reports whether a line is from the control plane, other than etcd. Workloads are left out, since their
-// own databases fail with the same messages.
-func isBesideStore(f *evidence.Fact) bool { return isClients(f) && isControlPlanes(f) }
+// isOtherComponents reports whether a line is from the control plane, other than etcd. Workloads are left out, since
+// their own databases fail with the same messages.
+func isOtherComponents(f *evidence.Fact) bool { return isClients(f) && isControlPlanes(f) }
 
 func isEtcds(f *evidence.Fact) bool         { return f.Process().Component == record.Etcd }
 func isClients(f *evidence.Fact) bool       { return !isEtcds(f) }
@@ -69,13 +69,13 @@ func callsAPIServer(f *evidence.Fact) bool {
 
 func isAPIServers(f *evidence.Fact) bool { return f.Process().Component == record.APIServer }
 
-func isStoreCall(f *evidence.Fact) bool {
+func callsDatastore(f *evidence.Fact) bool {
 	return (f.Kind == record.StoreCallFailed || f.Kind == record.StoreDialFailed) && isControlPlanes(f)
 }
 
 // isControlPlaneCall reports whether a failed call was between the apiserver, its controllers and the kubelets.
 func isControlPlaneCall(f *evidence.Fact) bool {
-	return isClients(f) && !isStoreCall(f) && f.Kind != record.AuthenticationFailed &&
+	return isClients(f) && !callsDatastore(f) && f.Kind != record.AuthenticationFailed &&
 		(isControlPlanes(f) || f.Process().Component == record.Kubelet)
 }
 

@@ -7,11 +7,12 @@ import (
 	"github.com/retrospan/retrospan/internal/interval"
 )
 
-// A queue holds what has been added, and is not yet too old to bear on a slice. Its lists are in order of start.
+// A queue holds the facts, waits or work that can still affect the diagnosis. Its lists are in order of start.
 type queue[T evidence.Cited] struct {
-	// near is the part of the present timeframe, and ahead what has not been part of one yet.
+	// near has the items in the timeframe that is being diagnosed, and ahead those that no timeframe has reached yet.
 	near, ahead []T
-	// undecided is the part of near that no slice has dealt with, and decided what the last one has.
+	// undecided has the items of near that are still to be diagnosed, and decided those that the last slice of time
+	// diagnosed.
 	undecided, decided []T
 }
 

@@ -42,7 +42,7 @@ func (s *strongest) add(m match) {
 
 func (s *strongest) first() match { return s.matches[0] }
 
-// Cited is the trace of a cited line, or [evidence.NoRef], and what the line's error proves.
+// Cited has the trace that holds a cited line, or [evidence.NoRef], and the reason that the line's error proves.
 type Cited struct {
 	Ref    evidence.Ref
 	Reason record.Reason
@@ -57,7 +57,7 @@ func (d *details) cite() ([]spans.Evidence, []Cited) {
 	return lines, cited
 }
 
-// weight orders the facts of one strength.
+// weight ranks facts that are equally strong evidence, so that the most telling is cited first.
 func (m match) weight() int64 { return cmp.Or(m.Value, m.During.Length()) }
 
 func (m match) confidence() spans.Confidence {
@@ -67,7 +67,7 @@ func (m match) confidence() spans.Confidence {
 	return spans.Likely
 }
 
-// reason fills in the blanks of the sentence.
+// reason returns the sentence that says why, with the names and figures of the strongest fact filled in.
 func (d *details) reason() string {
 	var text strings.Builder
 	for rest := d.says; rest != ""; {

@@ -21,7 +21,7 @@ type rule struct {
 	staysUntilMended bool
 }
 
-// A strength is what a fact says of a cause.
+// A strength is how strongly a fact points to a cause.
 type strength uint8
 
 const (
@@ -34,10 +34,10 @@ const (
 	closes
 )
 
-// anyLine is the kind of a clue that goes by a line's error alone.
+// anyLine is the kind of a clue that fits any log line with a certain error, whatever else the line is.
 const anyLine = record.NoEvent
 
-// A clue is a sort of fact that bears on a cause.
+// A clue describes the facts that are evidence for a cause, or that show its end.
 type clue struct {
 	kind   record.EventKind
 	reason record.Reason
@@ -70,11 +70,11 @@ type notability uint8
 const (
 	never notability = iota
 	once
-	// repeated is for what a healthy cluster may log for a moment.
+	// A fact must be repeated to count if a healthy cluster may log it for a moment.
 	repeated
-	// lasting is for what a healthy cluster logs whenever a component starts.
+	// A fact must be lasting to count if a healthy cluster logs it whenever a component starts.
 	lasting
-	// picked is for what counts only among a few pasted lines that show nothing else.
+	// The weakest facts count only if a user picked them: in a few pasted lines that show nothing else.
 	picked
 )
 
@@ -100,7 +100,7 @@ func (c *clue) fits(fact *evidence.Fact) bool {
 		(c.when == nil || c.when(fact))
 }
 
-// A location says where a fact puts its cause.
+// A location says which process a fact blames.
 type location uint8
 
 const (

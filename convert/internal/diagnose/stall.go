@@ -9,7 +9,7 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// An openStall is waits that follow each other closely, while more may follow.
+// An openStall is a stall that may still grow: waits that follow each other closely.
 type openStall struct {
 	interval.Interval
 	id    StallID
@@ -41,7 +41,7 @@ type openStall struct {
 	isInExcerpt bool
 }
 
-// gap is how long after its end the stall may still go on.
+// gap is the longest pause after which another wait still belongs to this stall.
 func (s *openStall) gap() int64 {
 	switch {
 	case s.timed:
@@ -121,7 +121,7 @@ func (s *openStall) findingOf(v *verdict) Finding {
 	}
 }
 
-// isStall reports whether the waits are more than a cluster that works may log.
+// isStall reports whether the waits are serious enough to report, since a healthy cluster logs a few too.
 func (s *openStall) isStall() bool {
 	switch {
 	case s.shown == interval.None || s.hasRequests && len(s.slow) == 0:
@@ -139,7 +139,7 @@ func (s *openStall) isStall() bool {
 	}
 }
 
-const hugeStall = 1000 // requests
+const hugeStall = 1000 // counted in requests
 
 // closeStall packs a stall that has ended.
 func (p *controlPlane) closeStall(s *openStall) {
@@ -160,7 +160,7 @@ func (p *controlPlane) closeStall(s *openStall) {
 		}
 	}
 	slices.SortFunc(out.leaders, worseLease)
-	// A huge stall is one of few, and so is sure to be unpacked, often several times.
+	// Huge stalls are few, so a report is sure to unpack each, often several times.
 	if len(s.slow) > hugeStall {
 		s.sort()
 	}
@@ -169,7 +169,7 @@ func (p *controlPlane) closeStall(s *openStall) {
 	p.settled.Stalls = append(p.settled.Stalls, out)
 }
 
-// explain returns what the facts of a stall's condition show of that time.
+// explain returns a stall's evidence and reason, from the facts that its condition has in that time.
 func (p *controlPlane) explain(s *openStall) (*details, spans.Confidence) {
 	d, best := p.detailsOf(s.condition, s.best), s.best.first()
 	isProved := !s.timed || evidence.Coverage(s.proved, s.Interval) >= evidence.LeastCover

@@ -19,7 +19,7 @@ type stopKey struct {
 
 func keyOf(stop *lifecycle.Stop) stopKey { return stopKey{stop.First, stop.Event.Kind} }
 
-// stopFacts returns what the stops in a stretch of time say of their processes.
+// stopFacts turns the stops of processes in a stretch of time into facts, such as that a process was down.
 func (p *controlPlane) stopFacts(during interval.Interval) []*evidence.Fact {
 	// An application may run an etcd of its own on a worker.
 	return slices.DeleteFunc(p.history.Facts(during), func(f *evidence.Fact) bool {
@@ -28,8 +28,8 @@ func (p *controlPlane) stopFacts(during interval.Interval) []*evidence.Fact {
 	})
 }
 
-// tieStops links each stop that began in a slice to the stall that caused it. Lost leases were placed as waits already,
-// and stallOf has their stalls.
+// tieStops links each stop that began in a slice of time to the stall that caused it. A lost lease counts as a wait,
+// and so has its stall already, which stallOf gives.
 func (p *controlPlane) tieStops(slice interval.Interval, stallOf map[*evidence.Fact]*openStall) {
 	lost := map[evidence.Citation]*openStall{}
 	for _, loss := range p.frame.Of(evidence.LeaseLost) {

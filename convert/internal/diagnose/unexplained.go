@@ -53,7 +53,7 @@ func (p *controlPlane) leaveOpen(s *openStall) (*details, spans.Cause, spans.Con
 	if !u.memberWasStuck && (!p.state.IsSingle() || u.longest[0].Member == nil) {
 		open = append(open, spans.CauseEtcdNetwork)
 	}
-	if p.state.StoreFamily() == spans.CauseDatastore {
+	if p.state.DatastoreFamily() == spans.CauseDatastore {
 		open = []spans.Cause{spans.CauseDatastore}
 	}
 	if u.longest[0].Member == nil {
@@ -84,7 +84,7 @@ func (p *controlPlane) leaveOpen(s *openStall) (*details, spans.Cause, spans.Con
 	return d, cause, confidence
 }
 
-// hintedBy has the cause that an error makes the likeliest, though it does not single it out.
+// hintedBy maps an error's reason to the cause that it makes likeliest, without proving it.
 var hintedBy = map[record.Reason]spans.Cause{
 	record.Backlog: spans.CauseEtcdOverload, record.LeaderMissing: spans.CauseEtcdElection,
 	record.ConnectionLost: spans.CauseEtcdNetwork, record.SilentPeer: spans.CauseEtcdNetwork,

@@ -20,7 +20,7 @@ const (
 	ownLayer = 2.0
 )
 
-// A path says how surely an episode lies on a wait's path.
+// A path function says how surely an episode of a fault can have delayed a wait. Each cause's rule has one.
 type path func(*evidence.Timeframe, *episode, *evidence.Wait) float64
 
 // A verdict says which episode explains a wait, and how surely.
@@ -93,16 +93,20 @@ func (e *episode) fit(w *evidence.Wait) float64 {
 	return cover * float64(e.strengthIn(w.During)+1)
 }
 
-// needsStore reports whether a wait may have been for the datastore.
-func needsStore(w *evidence.Wait) bool { return isStore(w.Family) || evidence.FollowsStore(w.Family) }
+// needsDatastore reports whether a wait may have been for the datastore.
+func needsDatastore(w *evidence.Wait) bool {
+	return isDatastore(w.Family) || evidence.FollowsDatastore(w.Family)
+}
 
-func isStore(cause spans.Cause) bool { return evidence.IsEtcd(cause) || cause == spans.CauseDatastore }
+func isDatastore(cause spans.Cause) bool {
+	return evidence.IsEtcd(cause) || cause == spans.CauseDatastore
+}
 
-// itsClients is the path of a member that holds up only the calls that it serves.
+// itsClients says that a faulty member delays only the calls that it serves.
 func itsClients(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	at := e.scope.process
 	switch {
-	case !needsStore(w):
+	case !needsDatastore(w):
 		return offPath
 	case at == nil:
 		return oneOfSeveral
@@ -130,10 +134,10 @@ func viaAPIServer(called []*record.Process, member *record.Process, w *evidence.
 	}
 }
 
-// itsClientsOrAll is the path of a member that every call needs if it leads, or if the quorum went with it.
+// itsClientsOrAll says that a faulty member delays its own calls, and all calls if it leads or the quorum went with it.
 func itsClientsOrAll(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	own, member := itsClients(frame, e, w), e.scope.process
-	if own > offPath || !needsStore(w) || member.Component == record.APIServer {
+	if own > offPath || !needsDatastore(w) || member.Component == record.APIServer {
 		return own
 	}
 	switch leader := frame.LeaderAt(w.During.Start); {
@@ -146,13 +150,14 @@ func itsClientsOrAll(frame *evidence.Timeframe, e *episode, w *evidence.Wait) fl
 	}
 }
 
-// untilBack is the path of a member that serves nobody. A call that was answered meanwhile did not need it.
+// untilBack says that a member that is down delays calls until it is back. A call that was answered meanwhile did not
+// need it.
 func untilBack(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	isNamedOnly := e.scope.process == nil && e.scope.name != ""
 	switch {
 	case w.Family == e.rule.cause:
 		return ownLayer
-	case !needsStore(w):
+	case !needsDatastore(w):
 		return offPath
 	case frame.LackedQuorum(w.During) && costQuorum(frame, e):
 		return onPath
@@ -177,7 +182,7 @@ func costQuorum(frame *evidence.Timeframe, e *episode) bool {
 	return frame.LackedQuorum(interval.Interval{Start: e.Start, End: e.Start + 2*frame.ElectionTime()})
 }
 
-// itsLinks is the path of a network. A link that is down holds up calls only as a member that is down does.
+// itsLinks says which calls a network fault delays. A link that is down delays them only as a member that is down does.
 func itsLinks(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if e.lasts > 0 {
 		return untilBack(frame, e, w)
@@ -185,7 +190,8 @@ func itsLinks(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	return itsClientsOrAll(frame, e, w)
 }
 
-// itsProcess is the path of a process that has ended or takes no connections, be it a member or another.
+// itsProcess says which calls are delayed by a process that has ended or takes no connections, be it a member or
+// another.
 func itsProcess(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	switch at := e.scope.process; {
 	case at != nil && at.Component == record.Etcd:
@@ -203,11 +209,11 @@ func itsConnections(frame *evidence.Timeframe, e *episode, w *evidence.Wait) flo
 	switch {
 	case w.Family == e.rule.cause:
 		return ownLayer
-	case needsStore(w) && frame.LackedQuorum(w.During) && slices.ContainsFunc(e.matches, match.isAmongMembers):
+	case needsDatastore(w) && frame.LackedQuorum(w.During) && slices.ContainsFunc(e.matches, match.isAmongMembers):
 		return onPath
 	// An apiserver that can connect to no member times out on each call.
 	case w.Family == spans.CauseEtcd && !w.Answered() && slices.ContainsFunc(e.matches, func(m match) bool {
-		return isStoreCall(m.Fact) && m.Process() == w.Waiter
+		return callsDatastore(m.Fact) && m.Process() == w.Waiter
 	}):
 		return oneOfSeveral
 	// A leader whose certificate is refused is told no more than that it is unauthorized.
@@ -220,18 +226,19 @@ func itsConnections(frame *evidence.Timeframe, e *episode, w *evidence.Wait) flo
 
 func (m match) isAmongMembers() bool { return isEtcds(m.Fact) }
 
-// nobody is the path of a cause that delays no request to the control plane.
+// nobody is for a cause that delays no request to the control plane.
 func nobody(*evidence.Timeframe, *episode, *evidence.Wait) float64 { return offPath }
 
-// everyCall is the path of what holds up the whole datastore.
+// everyCall is for a cause that delays every call to the datastore.
 func everyCall(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
-	if needsStore(w) || slices.Contains(e.rule.bringsOn, w.Family) {
+	if needsDatastore(w) || slices.Contains(e.rule.bringsOn, w.Family) {
 		return onPath
 	}
 	return offPath
 }
 
-// itsLists is the path of large reads. They take the CPU from others too, but any other fault explains those better.
+// itsLists says that large reads delay themselves. They take the CPU from others too, but any other fault explains
+// those better.
 func itsLists(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if w.Family == e.rule.cause {
 		return 2 * ownLayer
@@ -242,7 +249,7 @@ func itsLists(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	return everyCall(frame, e, w) * perhaps / 2
 }
 
-// itsRequests is the path of an apiserver. Every step that waits for anything is slow in one that does not run.
+// itsRequests says which requests a faulty apiserver delays. If it gets no CPU, any step of theirs may look slow.
 func itsRequests(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	at := e.scope.process
 	switch {
@@ -257,7 +264,7 @@ func itsRequests(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	}
 }
 
-// itsLayer is the path of a cause that a wait's own steps or error name. A request that timed out names none.
+// itsLayer says that a cause delays the requests whose own steps or error name it. A request that timed out names none.
 func itsLayer(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	isElsewhere := e.scope.process != nil && e.scope.process != w.Waiter && w.Request
 	isOthers := e.scope.name != "" && w.Subject != "" && w.Subject != e.scope.name
@@ -273,7 +280,7 @@ func itsLayer(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	}
 }
 
-// itsOwnCalls is the path of a client that holds itself up.
+// itsOwnCalls says that a client which throttles itself delays only its own calls.
 func itsOwnCalls(_ *evidence.Timeframe, e *episode, w *evidence.Wait) float64 {
 	if e.scope.process == w.Waiter && w.Family == e.rule.cause {
 		return ownLayer

@@ -70,7 +70,7 @@ func (b bucket[T]) sample() []T {
 	for margin := 2 * bucketMargin; len(sample) < leastSamples && margin <= widestMargin; margin += bucketMargin {
 		wider := startingIn(b.period, arrivals.Widened(margin))
 		if len(wider) > 4*leastSamples {
-			break // the margin has reached something else
+			break // so much more work at once probably has another cause
 		}
 		sample = wider
 	}

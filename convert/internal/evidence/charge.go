@@ -149,7 +149,7 @@ func (c *charger) chargeBlock(block *record.Record) {
 	items := c.Items(block)
 	own := layerOf(block.Role, items.IsLeaf(record.Top))
 	if len(items) == 0 && isGet(block) {
-		own = inStorage // a get does nothing else
+		own = inStorage // a get does nothing but read from storage
 	}
 	c.charge(own, block, c.Aligned(block))
 	if own == inWebhook {
@@ -247,7 +247,8 @@ func (c *charger) chargeAnnotations(event *record.Record) {
 		}
 		took := fields.Duration(field.Name)
 		if field.Name == record.LatencySerialize {
-			took = max(took-fields.Duration(record.LatencyResponseWrite), 0) // which it includes
+			// The time to serialize a response includes the time to write it.
+			took = max(took-fields.Duration(record.LatencyResponseWrite), 0)
 		}
 		c.layers[to].annotated += took
 		if c.layers[to].record == nil || c.layers[to].record == event {

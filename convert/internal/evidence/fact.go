@@ -32,7 +32,8 @@ type Citation struct {
 // Process returns the program that wrote the line.
 func (c *Citation) Process() *record.Process { return c.Source.Process }
 
-// Public returns the fact's line as reports and traces show it. An inference has no error of its own.
+// Public returns the log line behind a fact, as reports and traces show it. For an inferred fact it leaves out the
+// line's error.
 func (f *Fact) Public() spans.Evidence {
 	line := spans.Evidence{
 		What: f.Title, Process: &f.Process().Process, Start: Instant(f.Start), End: Instant(f.End),

@@ -28,7 +28,7 @@ func (s *Timeframe) WaitsShownBy(lines []*Fact) []*Wait {
 	for _, line := range lines {
 		family, failed := s.familyOf(line)
 		if family == spans.CauseEtcd {
-			family = s.StoreFamily()
+			family = s.DatastoreFamily()
 		}
 		if family == "" || line.End <= 0 {
 			continue

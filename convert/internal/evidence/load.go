@@ -12,7 +12,8 @@ import (
 // dominant returns the name, such as a client's, that at least dominantFraction of the named waits have, and their
 // number. It returns "" if no name is that common.
 func dominant(waits []*Wait, nameOf func(*Wait) string) (name string, n int) {
-	// A name that has a majority is the one left when each other name has cancelled one of it.
+	// This is the Boyer-Moore majority vote: a name that has a majority is the one left when different names cancel in
+	// pairs.
 	lead, total := 0, 0
 	for _, wait := range waits {
 		switch next := nameOf(wait); {

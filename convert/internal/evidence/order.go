@@ -9,7 +9,7 @@ import (
 	"github.com/retrospan/retrospan/internal/interval"
 )
 
-// A Cited value is a fact, a wait or some work.
+// A Cited value has a [Citation]. Facts, waits and work all do, and are sorted by it.
 type Cited interface{ Cite() *Citation }
 
 // Cite returns the citation itself.

@@ -9,9 +9,9 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// refineWaits corrects what a request's own steps say by what went on around it.
+// refineWaits corrects the cause that a request's own steps suggest, using what else happened at that time.
 func (s *Timeframe) refineWaits() {
-	store, leaderless := s.StoreFamily(), s.periodsOf(Leaderless)
+	datastore, leaderless := s.DatastoreFamily(), s.periodsOf(Leaderless)
 	for _, w := range s.Waits {
 		// A write's steps around storage hold admission too, and a slow transaction would have had a step of its own.
 		isRead := w.Op == record.OpRead || w.Op == record.OpList
@@ -23,32 +23,32 @@ func (s *Timeframe) refineWaits() {
 		case isUnplaced && w.During.Length() >= shortestTimeout && s.MissingMembers(w.During) == 0:
 			w.Family, w.Confidence = spans.CauseUnknown, spans.Unknown
 		}
-		if w.Family == spans.CauseEtcd || w.Family == store {
-			w.Family = store
+		if w.Family == spans.CauseEtcd || w.Family == datastore {
+			w.Family = datastore
 			s.endWithElection(w, leaderless)
 		}
 	}
-	s.refineFollowers(store)
+	s.refineFollowers(datastore)
 }
 
 // refineFollowers blames the datastore for the waits that it can bring on, if others on the node waited for it then.
-func (s *Timeframe) refineFollowers(store spans.Cause) {
-	followers := s.requests(func(w *Wait) bool { return FollowsStore(w.Family) })
+func (s *Timeframe) refineFollowers(datastore spans.Cause) {
+	followers := s.requests(func(w *Wait) bool { return FollowsDatastore(w.Family) })
 	if len(followers) == 0 {
 		return
 	}
-	onStore := map[string][]interval.Interval{} // by node
+	onDatastore := map[string][]interval.Interval{} // by node
 	for _, w := range s.Waits {
-		if w.Family == store {
-			onStore[w.Waiter.Node] = interval.Extend(onStore[w.Waiter.Node], w.During)
+		if w.Family == datastore {
+			onDatastore[w.Waiter.Node] = interval.Extend(onDatastore[w.Waiter.Node], w.During)
 		}
 	}
-	for node, waits := range onStore {
-		onStore[node] = interval.Union(waits)
+	for node, waits := range onDatastore {
+		onDatastore[node] = interval.Union(waits)
 	}
 	for _, w := range followers {
-		if Coverage(onStore[w.Waiter.Node], w.During) >= 2*LayerFraction {
-			w.Family, w.Confidence = store, spans.Likely
+		if Coverage(onDatastore[w.Waiter.Node], w.During) >= 2*LayerFraction {
+			w.Family, w.Confidence = datastore, spans.Likely
 		}
 	}
 }
@@ -70,9 +70,10 @@ func (s *Timeframe) refineLosses() {
 // IsEtcd reports whether a cause is of the family etcd. It is asked for every wait, and so does not cut the name.
 func IsEtcd(cause spans.Cause) bool { return strings.HasPrefix(string(cause), string(spans.CauseEtcd)) }
 
-// FollowsStore reports whether a stall of the datastore brings on waits of a family. Admission and authorization read
-// from it, the watch cache follows it, those that wait for it hold the queue's seats, and a timeout prints no step.
-func FollowsStore(family spans.Cause) bool {
+// FollowsDatastore reports whether a stall of the datastore brings on waits of a family. Admission and authorization
+// read from it, the watch cache follows it, those that wait for it hold the queue's seats, and a timeout prints no
+// step.
+func FollowsDatastore(family spans.Cause) bool {
 	switch family {
 	case spans.CauseUnknown, spans.CauseAPIServer, spans.CauseWatchCache, spans.CauseAuth, spans.CauseQueue:
 		return true

@@ -15,7 +15,7 @@ import (
 // A process that waits for its disk or its peers still takes new requests, so they start at
 // scattered instants. A starved one starts and ends everything in the few moments in which it runs.
 
-// A moment is instants that lie close together.
+// A moment is a group of instants that lie so close together that they count as one.
 type moment struct {
 	at    int64
 	count int
@@ -44,8 +44,8 @@ type rhythm struct {
 	lone int
 	// withAnswers counts the moments at which the process also answered. A burst with no answer is the callers' doing.
 	withAnswers int
-	// inTurn counts the moments with no more new requests than had just been answered. Clients that send one request
-	// after another cause those, even in a healthy process.
+	// inTurn counts the moments at which no more requests arrived than had just been answered. They prove no
+	// starvation, since clients that send one request after another cause them in a healthy process too.
 	inTurn int
 	// byChance is how many moments would be lone if as many requests came at random.
 	byChance float64

@@ -20,10 +20,10 @@ type State struct {
 	// Anchor is any process of the control plane. It tells the model which cluster a query is about.
 	Anchor *record.Process
 
-	// members, raft and store are cached from the model at each batch, since each query scans all processes.
-	members []*record.Process
-	raft    cluster.Raft
-	store   cluster.Datastore
+	// members, raft and datastore are cached from the model at each batch, since each query scans all processes.
+	members   []*record.Process
+	raft      cluster.Raft
+	datastore cluster.Datastore
 
 	terms      []term
 	pace       campaignPace
@@ -78,7 +78,7 @@ func NewState(model *cluster.Model, anchor *record.Process) *State {
 
 // Learn takes in a batch that follows the last one.
 func (s *State) Learn(batch Batch) {
-	s.members, s.raft, s.store = s.Model.Members(s.Anchor), s.Model.Raft(s.Anchor), s.Model.Datastore(s.Anchor)
+	s.members, s.raft, s.datastore = s.Model.Members(s.Anchor), s.Model.Raft(s.Anchor), s.Model.Datastore(s.Anchor)
 	for _, fact := range batch.Facts {
 		if fact.Process().Component == record.Etcd {
 			s.learnRaft(fact)
@@ -140,7 +140,7 @@ func (s *State) learnRevision(next revision) {
 	}
 }
 
-// Forget drops what only questions about the time before an instant would need.
+// Forget drops what is known of the time before an instant, which will not be asked about again.
 func (s *State) Forget(before int64) {
 	s.terms = s.terms[max(s.termAt(before), 0):]
 	s.revisions = s.revisions[max(s.revisionsBefore(before)-rateStretches, 0):]
@@ -265,9 +265,9 @@ func (s *State) MissingMembers(during interval.Interval) int {
 // ElectionTime is how long a member goes without its leader before it says so: up to twice the election timeout.
 func (s *State) ElectionTime() int64 { return 2 * int64(s.raft.Election) }
 
-// StoreFamily is the family of a wait for the datastore.
-func (s *State) StoreFamily() spans.Cause {
-	if s.store == cluster.Kine || s.store == cluster.Dqlite {
+// DatastoreFamily is the family of a wait for the datastore.
+func (s *State) DatastoreFamily() spans.Cause {
+	if s.datastore == cluster.Kine || s.datastore == cluster.Dqlite {
 		return spans.CauseDatastore
 	}
 	return spans.CauseEtcd

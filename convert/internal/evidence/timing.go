@@ -43,7 +43,7 @@ func (s *Timeframe) examineProcess(a *activity, judge func(*sample)) {
 	}
 }
 
-// A sample is the work by which one bucket is judged.
+// A sample is one process's slow work in and around one second, from whose timing that second's cause is judged.
 type sample struct {
 	rhythm
 	of *activity
@@ -53,7 +53,7 @@ type sample struct {
 	// work began in or near the bucket. waits are the times of its successful requests, and writes of its transactions.
 	work          []*Work
 	waits, writes []interval.Interval
-	// in is about the messages to etcd, and out about its answers.
+	// in is the delay of the messages from the apiserver to etcd, and out that of etcd's answers.
 	in, out lateness
 }
 
@@ -81,7 +81,8 @@ func (s *sample) take(b bucket[*Work]) {
 	s.measure(arrivals, s.allAnswers)
 }
 
-// around returns the work of some seconds more, which can show that something did not happen.
+// around returns the work of a few more seconds than the sample's, since it takes more to show that something never
+// happened.
 func (s *sample) around() []*Work { return startingIn(s.of.work, s.bucket.Widened(widestMargin)) }
 
 // A lateness counts the transactions that one side saw late, and those that it saw at once. A message to a
@@ -118,7 +119,8 @@ func count[T any](items []T, is func(T) bool) (n int) {
 	return n
 }
 
-// fact returns a fact about the bucket, which cites the work with the highest value of a measure.
+// fact returns an inferred fact about the sample's second. As its example it cites the work that scores highest by a
+// measure.
 func (s *sample) fact(kind record.EventKind, measure func(*Work) int64) *Fact {
 	example, value := most(s.work, measure)
 	return inferred(kind, example.Citation, s.bucket).with(value)

@@ -78,7 +78,7 @@ func (w *Wait) IsTimeout() bool {
 func (w *Wait) MakesNoStall() bool {
 	switch {
 	case w.Family == spans.CauseUnreachable:
-		return true // it reached nothing that it could wait for
+		return true // the call never reached a server, so it waited for none
 	case w.Family == spans.CauseUnknown && !ServesCluster(w.Waiter):
 		return true // an extension may wait for anything, and an operator may have been starved itself
 	default:

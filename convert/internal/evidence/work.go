@@ -27,7 +27,8 @@ type Work struct {
 	// Large is nil unless the call is a large read.
 	Large *LargeCall
 
-	// Arrived is set if the work starts as a client's request came in, which read loops and applies do not.
+	// Arrived is set if the work started when a client's request came in. etcd's read loops and applies start by
+	// themselves.
 	Arrived bool
 	// Paired is set if LateIn and LateOut are known, and OnStore if a request waited for the datastore.
 	Paired, OnStore                bool

@@ -30,9 +30,9 @@ type History struct {
 	// recentFacts are those that can still bear on the present, and recent what they show.
 	recentFacts []*evidence.Fact
 	recent      []*Stop
-	// reread counts the facts of every pass over recentFacts so far.
+	// reread counts how many facts have been read again, over all passes through recentFacts.
 	reread int
-	// taken is the time up to which stops have been handed over, and restarts counts those by process.
+	// taken is the time up to which stops have been returned to the caller, and restarts counts those stops by process.
 	taken    int64
 	restarts map[*record.Process]int
 }

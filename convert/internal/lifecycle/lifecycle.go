@@ -55,7 +55,7 @@ type Stop struct {
 // An Ending is how a process's run ended. If lines show several endings, the greatest constant wins.
 type Ending uint8
 
-// The endings.
+// These are the ways in which a run can end.
 const (
 	// Uncited stands for the restarts that only a pod's count shows. They came before Away, which is an instant.
 	Uncited      Ending = iota
@@ -76,7 +76,7 @@ func (e Ending) isCrash() bool { return e == Exited || e == Crashed }
 // An Intent is what began a planned stop.
 type Intent uint8
 
-// The intents.
+// These are the ways in which a stop can be asked for.
 const (
 	Unplanned     Intent = iota
 	BySignal             // something sent it SIGTERM or SIGINT
@@ -86,7 +86,7 @@ const (
 	BeforeKubeadm        // a kubelet exits until kubeadm has configured it
 )
 
-// tells reports whether a history needs the facts of a kind.
+// tells reports whether facts of a kind say anything about a process's starts, stops or leases.
 func tells(kind record.EventKind) bool {
 	switch kind {
 	case record.LeaseAttemptFailed, record.LeaseAcquired, record.Booted:

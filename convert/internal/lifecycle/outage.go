@@ -7,7 +7,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
-// An outage is the facts that tell of one end of a run, and of the next start.
+// An outage is the facts about one stop of a process, and about its next start.
 type outage struct {
 	ends, starts []*evidence.Fact
 	// unseen is the ending to report if no fact shows how the run ended.
@@ -18,11 +18,11 @@ type outage struct {
 	isBeforeKubeadm bool
 }
 
-// findOutages cuts the timeline at each end of a run.
+// findOutages splits a program's facts into outages, one for each time that it stopped.
 func (t *timeline) findOutages() []*outage {
 	var all []*outage
-	var run []*evidence.Fact // the starts of the latest run
-	var current *outage      // the outage that is going on, or that the run ended
+	var starts []*evidence.Fact // the facts that show the process's latest start
+	var current *outage         // the outage that is going on, or that the latest start ended
 	begin := func(o *outage) { all, current = append(all, o), o }
 	for _, f := range t.facts {
 		isOpen := current != nil && len(current.starts) == 0
@@ -32,24 +32,24 @@ func (t *timeline) findOutages() []*outage {
 		case f.Kind == record.Stopped, f.Kind == record.StoppedServing:
 			// systemd says "Stopped" also between a crash and the next try.
 		case current != nil && !isOpen && current.isAskedAgain(f):
-		case f.Kind == record.NewManifest && len(run) == 0:
+		case f.Kind == record.NewManifest && len(starts) == 0:
 			// The first manifest replaces nothing. If the pod was running, its stop says so.
 			begin(&outage{ends: []*evidence.Fact{f}, unseen: Uncited})
 		case isEnd(f.Kind):
 			begin(&outage{ends: []*evidence.Fact{f}, unseen: Unknown})
 		case isOpen && current.isEndedBy(f):
-			run = []*evidence.Fact{f}
-			current.starts = run
+			starts = []*evidence.Fact{f}
+			current.starts = starts
 		case f.Kind == record.LeaseAcquired:
 			// A component exits when it loses its lease, so acquiring one shows a start only if an end came before.
-		case t.provesRestart(f, run):
-			begin(&outage{starts: []*evidence.Fact{f}, unseen: t.unseenEnding(f, run)})
-			run = current.starts
+		case t.provesRestart(f, starts):
+			begin(&outage{starts: []*evidence.Fact{f}, unseen: t.unseenEnding(f, starts)})
+			starts = current.starts
 		default:
 			if current != nil && !isOpen && f.End-current.starts[0].End < longestBackOff {
 				current.starts = append(current.starts, f)
 			}
-			run = append(run, f)
+			starts = append(starts, f)
 		}
 	}
 	markBeforeKubeadm(all)

@@ -81,7 +81,7 @@ func (t *timeline) withUncited(outages []*outage) []*outage {
 			before++
 			switch {
 			case o.first().End >= f.End && len(o.ends) > 0 && !slices.Contains(o.starts, f):
-				before-- // the run that began in this second ended in it too
+				before-- // the process started and stopped within this second
 			case o.end(record.NewManifest) != nil:
 				missing = int(f.Value) // a new pod counts anew
 			case o.isCertain() || len(o.starts) > 0:

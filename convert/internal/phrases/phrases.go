@@ -84,7 +84,7 @@ func (l *List) findAtStart(text string, first uint16, found *Set) {
 	for number := first; number != 0; number = l.next[number-1] {
 		i := number - 1
 		phrase := l.phrases[i]
-		// The last byte rules out most phrases without a call.
+		// Comparing the last byte first rules out most phrases, and is cheaper than comparing the strings.
 		if last := len(phrase) - 1; last < len(text) && text[last] == phrase[last] && text[:last+1] == phrase {
 			found.Add(int(i))
 		}

@@ -67,7 +67,7 @@ type row struct {
 	Facts  []fact  `json:"facts,omitempty"`
 	Quotes []quote `json:"quotes,omitempty"`
 
-	root citation // of its trace
+	root citation // where its trace's root was logged
 }
 
 func (p *page) newRow(kind rowKind, name string, process *spans.Process, start, end time.Time) *row {

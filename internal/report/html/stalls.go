@@ -26,7 +26,7 @@ type stall struct {
 	Clock    string   `json:"clock"` // to the second
 	Length   string   `json:"length"`
 	Nodes    []string `json:"nodes"`
-	Requests int      `json:"requests"` // before any was left out
+	Requests int      `json:"requests"` // counts those that the page leaves out too
 	Detail   []phrase `json:"detail"`
 	Facts    []fact   `json:"facts"`
 	Evidence []cited  `json:"evidence"`

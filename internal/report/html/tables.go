@@ -18,7 +18,7 @@ const (
 type bar struct {
 	Service, Name, Href  string
 	Colour               colour
-	Percent              float64 // of the longest bar
+	Percent              float64 // its length as a percentage of the longest bar
 	Wall, Longest, Count string
 }
 
