@@ -55,7 +55,7 @@ type File struct {
 	// Logs names the services whose log the file holds, and "audit".
 	Logs    []string `json:"logs"`
 	Records int      `json:"records"`
-	Events  int      `json:"-"` // the lines that tell of one
+	Events  int      `json:"-"` // how many of its lines report an event
 	// Skipped says why the file was passed over unread, such as "binary".
 	Skipped string `json:"skipped,omitempty"`
 	// OwnOutput is true for a file that was passed over because retrospan wrote it.

@@ -39,7 +39,7 @@ type Filter struct {
 	// Window, if set, gives Since and Until once the first and the last time of the logs are known.
 	Window func(first, last time.Time) (since, until time.Time)
 
-	pseudonyms *Pseudonyms // of the result that it filters
+	pseudonyms *Pseudonyms // set if the filtered result is redacted, since filters take real names
 }
 
 // Keeps reports whether the filter keeps a trace.
@@ -86,7 +86,7 @@ func (f *Filter) KeepsNode(node string) bool {
 	}
 	node = strings.ToLower(f.pseudonyms.Reveal(node))
 	return slices.ContainsFunc(f.Nodes, func(name string) bool {
-		name = strings.ToLower(name) // as in any host name
+		name = strings.ToLower(name) // host names ignore case
 		return strings.HasPrefix(node+".", name+".") || strings.HasPrefix(name, node+".") && node != ""
 	})
 }

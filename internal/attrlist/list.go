@@ -31,7 +31,7 @@ type List struct {
 // A Key is the name of an attribute, checked once for all the spans that have it.
 type Key struct {
 	name    string
-	bits    uint64 // in a List's keyBits
+	bits    uint64 // the bits that stand for this key in a List's keyBits
 	isPlain bool
 }
 
@@ -63,7 +63,8 @@ func (l *List) Protobuf() []byte { return l.encoded }
 // StoreIn has an empty list use a buffer, for as long as it fits.
 func (l *List) StoreIn(buffer []byte) { l.encoded = buffer[:0] }
 
-// Clip lets the list take at most so many more bytes of its buffer. It returns how much of the buffer it keeps.
+// Clip limits the list's capacity to spare bytes past its length, so that the rest of its buffer can serve other lists.
+// It returns the capacity that is left to the list.
 func (l *List) Clip(spare int) (kept int) {
 	kept = min(len(l.encoded)+spare, cap(l.encoded))
 	l.encoded = l.encoded[:len(l.encoded):kept]

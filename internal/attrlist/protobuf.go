@@ -11,8 +11,8 @@ import (
 // The first byte of each field, which holds its number and its wire type. The messages are those of
 // opentelemetry/proto/common/v1/common.proto.
 const (
-	attributeTag = 9<<3 | byte(protowire.BytesType) // in a Span
-	resourceTag  = 1<<3 | byte(protowire.BytesType) // the same in a Resource
+	attributeTag = 9<<3 | byte(protowire.BytesType) // the tag of the attributes field in an OTLP Span
+	resourceTag  = 1<<3 | byte(protowire.BytesType) // the tag of the attributes field in an OTLP Resource
 	keyTag       = 1<<3 | byte(protowire.BytesType)
 	valueTag     = 2<<3 | byte(protowire.BytesType)
 	elementTag   = 1<<3 | byte(protowire.BytesType)
@@ -58,7 +58,7 @@ func content(message string, at int) (start, end int) {
 	length := int(message[at+1])
 	start = at + 2
 	for shift := 7; message[start-1] >= 0x80; shift += 7 {
-		length += (int(message[start]) - 1) << shift // less the bit that said that a byte follows
+		length += (int(message[start]) - 1) << shift // the 1 cancels the previous byte's continuation bit
 		start++
 	}
 	return start, start + length

@@ -114,7 +114,7 @@ func (f *following) run(ctx, sending context.Context) error {
 			f.con.say("stopped before the end of the logs, which hold more than has been read")
 		}
 	} else {
-		giveUp() // what is left is then only counted
+		giveUp() // the remaining spans are then counted, and not sent
 	}
 	err = cmp.Or(err, f.send(sending, f.stream.Close()))
 	return f.closeAccount(err)

@@ -75,7 +75,7 @@ func minorOfJaeger1(ctx context.Context, ui url.URL) (int, bool) {
 		return 0, false
 	}
 	defer func() { _ = response.Body.Close() }()
-	page, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // a part may do
+	page, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // after an error, what was read may be enough
 	match := versionInPage.FindSubmatch(page)
 	if match == nil {
 		return 0, false

@@ -81,7 +81,7 @@ func CheckWritable(path string) error {
 		return err
 	}
 	if info.Mode().Perm()&0o222 == 0 {
-		return errors.New("it is read-only") // which binds root too
+		return errors.New("it is read-only") // refused even for root, who could overwrite it
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {

@@ -89,7 +89,7 @@ func start(ctx context.Context, launcher Launcher, traces int) (*Jaeger, error) 
 		return nil, fmt.Errorf("cannot start Jaeger: %w", err)
 	}
 	go func() {
-		_ = j.cmd.Wait() // the process's state says the same
+		_ = j.cmd.Wait() // the exit status is read from the process's state
 		close(j.ended)
 	}()
 	if err := j.awaitReady(ctx); err != nil {

@@ -21,7 +21,7 @@ func ServePage(page []byte) (link string, stop func(), err error) {
 	routes.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Cache-Control", "no-store")
-		_, _ = w.Write(page) // the browser has gone
+		_, _ = w.Write(page) // a write fails only if the browser has gone
 	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends only when it is closed

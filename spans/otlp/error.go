@@ -19,7 +19,7 @@ const (
 	Unauthorized                    // credentials or a tenant are missing or wrong
 	Untrusted                       // the server's certificate did not verify
 	NeedsCertificate                // the server wants a client certificate, or another one
-	WrongService                    // something answered, but not what was looked for
+	WrongService                    // a server answered, but not as an OTLP receiver or a query API does
 	Mismatch                        // the server takes OTLP, but not in the way that was asked for
 )
 

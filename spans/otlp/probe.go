@@ -22,7 +22,7 @@ const (
 	// A refusal may be about the request being empty, so the route is used unless the other protocol is accepted.
 	refused
 	badCertificate
-	// worksOtherwise is any OTLP answer on a route that the configuration forbids.
+	// worksOtherwise means that an OTLP server answered, but over a protocol or scheme that the user's settings forbid.
 	worksOtherwise
 	// otherServiceOverHTTP ranks before otherService because its error is clearer, such as a 404 for the path.
 	otherServiceOverHTTP

@@ -44,7 +44,7 @@ func (r request) halves() (first, second request) {
 // Building tracepb structs, which the client would marshal by reflection, doubles the CPU time of a whole export. So
 // the encoded spans pass through the client as a message's unknown fields, which go out as they are.
 func (r request) messages() (resources []*tracepb.ResourceSpans) {
-	// The request's spans of one process are adjacent in that process's part.
+	// A request takes a contiguous stretch of each process's encoded spans, so a start and an end describe it.
 	bounds := make([]struct{ start, end int32 }, len(r.parts))
 	for _, span := range r.spans {
 		own := &bounds[span.part]

@@ -82,7 +82,7 @@ func (r *Rewrite) ids(old trace.TraceID) (id trace.TraceID, offset uint64) {
 	copy(input[:], r.salt[:])
 	copy(input[len(r.salt):], old[:])
 	sum := sha256.Sum256(input[:])
-	copy(sum[:], old[:spans.IDPrefixBytes]) // by which a search finds the trace in the logs
+	copy(sum[:], old[:spans.IDPrefixBytes]) // the id keeps its prefix, by which "show" finds the trace in the logs
 	return trace.TraceID(sum[:]), binary.BigEndian.Uint64(sum[len(id):])
 }
 

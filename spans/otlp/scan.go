@@ -32,7 +32,7 @@ type scanner struct {
 // rows returns the spans of the line. ok is false if the line has any other layout.
 func (s *scanner) rows(process func(*attrlist.List) *spans.Process) (all rows, ok bool) {
 	all = make(rows, 0, len(s.rest)/usualSpanBytes)
-	s.free = make([]byte, len(s.rest)/2) // attributes as protobuf are seldom half of a line
+	s.free = make([]byte, len(s.rest)/2) // attributes as protobuf seldom take half of a JSON line's size
 	s.expect(`{"resourceSpans":[`)
 	for more := !s.skip("]"); more; more = s.nextElement() {
 		s.expect(`{"resource":{"attributes":[`)

@@ -128,7 +128,7 @@ type sender struct {
 	mu                 sync.Mutex
 	accepted           int
 	tooLarge           int // the size of the smallest request of several spans that was too large
-	overBurst          int // likewise for one that a rate limit kept refusing, or zero
+	overBurst          int // the size of the smallest request that a rate limit kept refusing, or zero
 	failure, rejection *Error
 }
 

@@ -43,7 +43,7 @@ type Verification struct {
 // An expectation is a trace that a backend should hold.
 type expectation struct {
 	id         trace.TraceID
-	want, have int // spans
+	want, have int // how many spans were sent, and how many the backend has
 }
 
 // Verify reads traces that were sent back from a backend, and sends those that

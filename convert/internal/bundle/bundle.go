@@ -76,7 +76,7 @@ type walker struct {
 	progress func(read, total int64)
 	yield    func(File) bool
 
-	callerLeft  bool // the caller left its loop
+	callerLeft  bool // the caller has stopped iterating
 	names       names
 	read, total int64
 }

@@ -40,7 +40,7 @@ var podLayouts = layouts{
 		`(?:pod-logs(?:/failed-pods)?|pods/logs)/`+namespacePart+`/`+podPart+`/`+containerPart+
 			`(?:-previous)?\.(?:txt|log)`,
 		"pod-logs/", "pods/logs/"),
-	// Sonobuoy.
+	// Sonobuoy keeps a file for each container, and one for its previous start.
 	newLayout("podlogs/", `podlogs/`+namespacePart+`/`+podPart+`/logs/`+containerPart+`(?:-previous)?\.txt`),
 	// sos, which names each file for the command that wrote it.
 	newLayout("podlogs/", namespacePart+`/podlogs/`+podPart+`/[^/]*_-c_`+containerPart),

@@ -20,7 +20,7 @@ type input struct {
 	err     error
 	entries []*entry
 
-	elements []string // of the absolute path, without the entries' own names
+	elements []string // the folders of the absolute path, without the names of the files in it
 	prefix   int      // how many of the last elements go before each name
 }
 
@@ -192,7 +192,7 @@ func (l *lister) file(name, location string, info fs.FileInfo) *entry {
 		e.size = -1
 	}
 	if e.size == 0 {
-		return e // empty files are many, and harmless twice
+		return e // empty files are not checked for duplicates: they are many, and do no harm
 	}
 	key := keyOf(location, info)
 	for _, met := range l.met[key] {

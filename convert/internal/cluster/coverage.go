@@ -81,8 +81,8 @@ func (l *log) printed() periods {
 	return printed
 }
 
-// periods hold the first and last of some timestamps as printed, separately for each quality, since only those can be
-// compared. Timestamps with no year are kept by half-year, since a log may cross New Year.
+// periods hold the first and the last timestamp of a log. Those with no year, those with no zone and full ones cannot
+// be compared, so each sort is kept apart. Those with no year are kept by half-year, since a log may cross New Year.
 type periods struct {
 	yearless       [2]interval.Interval
 	local, instant interval.Interval

@@ -20,7 +20,7 @@ type Writer struct {
 	// tagged is set if its lines' prefix names their program, and inJournal if that names their host too.
 	tagged, inJournal bool
 	unit              string
-	// What the process said of itself.
+	// These fields hold what the process logged about itself.
 	versions                    []string
 	member, memberID, clusterID string
 	settings                    record.Settings

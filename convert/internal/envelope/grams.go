@@ -18,7 +18,7 @@ const (
 	// groupBytes is how much text is tested with one branch.
 	groupBytes = 8 * stride
 
-	filterBits = 18 // with 200 cues, under 1 other gram in 100 passes
+	filterBits = 18 // with 200 cues, the filter lets through under 1% of the text that is no cue
 	bucketBits = 14
 )
 

@@ -111,5 +111,5 @@ func (s *Source) NamesSameWriter(other *Source) bool {
 		same(s.Unit, other.Unit) && s.Quoted == other.Quoted
 }
 
-// same spares two empty strings the call that == makes.
+// same reports whether two strings are equal. It is quicker than == where both are empty, as most are here.
 func same(a, b string) bool { return len(a) == len(b) && (a == "" || a == b) }

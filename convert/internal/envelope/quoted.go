@@ -40,7 +40,7 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 	if !enclosed && !escaped {
 		return 0
 	}
-	start := from + open + 1 // with no opening quote, the prefix is decoded too
+	start := from + open + 1 // if there is no opening quote, decoding starts at the line's prefix
 	if enclosed {
 		w = s.prefix(text[:start-1], w)
 	}

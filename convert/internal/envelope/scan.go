@@ -23,7 +23,7 @@ type Scanner struct {
 		line string
 		hit
 	}
-	fileStarts []int // of the chunk
+	fileStarts []int // the line at which each of the chunk's files starts
 	message    Message
 	objects    [MaxWrappers + 1]Object // one for each depth
 	prefixes   map[string]*Source

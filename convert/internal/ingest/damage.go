@@ -66,7 +66,7 @@ func (logs *Logs) dropCutCopies() {
 	for _, in := range logs.segments {
 		table, err := in.table.Load()
 		if err != nil {
-			return // the file keeps the error
+			return // the temporary file remembers the error, which is reported later
 		}
 		for _, r := range table.Records {
 			for _, fragment := range fragments[numbered{r.Kind, r.Number}] {

@@ -80,7 +80,7 @@ type File struct {
 	cluster.File
 	Bytes   int64
 	Skipped string
-	Program string // that its path suggests
+	Program string // the program that its path suggests
 	Target  string // of a symbolic link
 	Err     error
 	// IsBrokenLink is set for a symbolic link whose target is not in the bundle.

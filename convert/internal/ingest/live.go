@@ -144,7 +144,7 @@ func (l *Live) Settle(options cluster.Options) (entries []Entry, damage []record
 		table.log.Reached = l.reached(table)
 	}
 	for _, found := range l.Damage {
-		found.Source = &record.Source{File: found.Source.File} // the original is about to be used again
+		found.Source = &record.Source{File: found.Source.File} // copied, since the parser reuses the original
 		damage = append(damage, found)
 	}
 	l.sources.recycle()

@@ -171,7 +171,7 @@ func (p *chunkParser) reset(j job) {
 	p.out.Errors, p.out.Undated = record.ErrorGroups{}, nil
 	p.out.LastLog, p.out.LastError, p.out.LastFatal = parse.KubernetesLog, 0, 0
 	p.parserSet.reset(&p.out)
-	p.takeTables() // those of a first scan would count twice
+	p.takeTables() // drop the records of an earlier scan of this chunk, or they would count twice
 }
 
 func (p *chunkParser) takeTables() []*traffic.Table {

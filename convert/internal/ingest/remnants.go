@@ -68,7 +68,8 @@ func (p remnantParser) Text(m *envelope.Message) int {
 	return 0
 }
 
-// report adds damage unless its line has some already. An etcd trace has its label before each step too.
+// report notes a damaged record, at most once for each line. An etcd trace repeats its label before each step, so one
+// line may look like several records.
 func (p remnantParser) report(m *envelope.Message, log parse.Log, reason string) {
 	last := len(p.out.Damage) - 1
 	if last >= 0 && p.out.Damage[last].Line == m.Line {

@@ -88,7 +88,7 @@ func (m *matcher) noteCandidates(claims []edge) {
 		best[claim.call] = max(best[claim.call], claim.chance)
 	}
 	for _, claim := range claims {
-		// Among many rivals no single pair is plausible, though the call is surely someone's.
+		// Where many requests could own a call, none is likely to, although one of them surely does.
 		amongBest := owned[claim.call] >= 0.5 && claim.chance >= best[claim.call]/2
 		if claim.chance < plausible && !amongBest {
 			continue

@@ -35,7 +35,7 @@ type clustering struct {
 	processes []*record.Process // in order of route
 	indexOf   map[*record.Process]int32
 	sets      disjointSets
-	clusters  []*cluster // by set
+	clusters  []*cluster // indexed by the number of a set in the union-find
 }
 
 // findClusters numbers the cluster of every process. The surest evidence goes first:

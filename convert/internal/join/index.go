@@ -87,7 +87,7 @@ type callIndex struct {
 	keys map[string]*keyCalls
 	// resources are the first path elements of the requests' keys, such as "pods".
 	resources map[string]bool
-	key       []byte // the one that is being put together
+	key       []byte // a buffer for the key that is being built
 }
 
 func newCallIndex(f *Forest) *callIndex {

@@ -94,7 +94,8 @@ func (m *matcher) matchBatch(slots []slot) {
 			m.offer(i)
 		}
 		claims := m.claims(weigh(m.ctx, m.edges))
-		// Calls with a key go first. Their ends predict further slots, which may be the true owners of the others.
+		// Calls with a key are matched first. Their ends show where a request made its next call, which may be one with
+		// no key.
 		joined := round <= maxRounds/2 && m.joinSure(claims, func(c *call) bool { return c.key != "" })
 		if !joined && round <= maxRounds {
 			joined = m.joinSure(claims, func(*call) bool { return true })
@@ -154,7 +155,7 @@ func (m *matcher) beatsOverlapping(claims []edge, i int) bool {
 	return true
 }
 
-// claimants returns the requests that some call may belong to. The others are not tried again.
+// claimants returns the requests that may own one of the calls. The other requests are not tried again.
 func (m *matcher) claimants(claims []edge) (requests []*request) {
 	for _, claim := range claims {
 		requests = append(requests, m.slots[claim.slot].request)

@@ -16,7 +16,7 @@ type Shortfall struct {
 // A Reason is why a request has no call.
 type Reason uint8
 
-// The reasons. A request has the first that holds.
+// These are the reasons why a request has no call. A request gets the first that applies.
 const (
 	NoReason   Reason = iota
 	Rivals            // calls fit, but several requests could own them
@@ -31,7 +31,8 @@ const (
 const (
 	// A shortfall is reported if less than one in fewJoined requests is joined, out of at least enoughRequests.
 	fewJoined, enoughRequests = 4, 4
-	// aboutThen is how far from a request a member's log may begin or end, and still count as covering its time.
+	// aboutThen is how long before a member's log begins, or after it ends, a request still counts as covered by that
+	// log.
 	aboutThen = 60 * record.Second
 )
 

@@ -126,7 +126,7 @@ func newSurvey(ctx context.Context, sample Sample, options Options) *survey {
 	return s
 }
 
-// see measures the clocks in each table. It stops at the first zones that an audit log proves.
+// see measures the clock offsets in each table of the sample. It stops early if an audit log proves a time zone wrong.
 func (s *survey) see(tables iter.Seq[*record.Table]) []Zone {
 	for table := range tables {
 		if zones := s.seeTable(table); len(zones) > 0 || s.ctx.Err() != nil {

@@ -20,7 +20,7 @@ const (
 	// These are the odds that etcd logged a call for a slot. They are high where a slow step says that it was a call,
 	// and lower for time that no step explains.
 	printedOdds, openOdds = 10.0, 3.0
-	// unlikely stands for what the logs say cannot be, since they may be misread.
+	// unlikely is the probability of what the logs seem to rule out. It is not zero, since they may be misread.
 	unlikely = 0.002
 )
 
@@ -66,7 +66,7 @@ func (q *request) takesLease() bool {
 // omitsRaftWait reports whether the record leaves out the call's wait for raft, as a write's warning does.
 func (c *call) omitsRaftWait() bool { return c.Kind == record.Apply && c.Role != record.RangeCall }
 
-// A placement is where a call lies in a slot, in milliseconds.
+// A placement is where an etcd call lies within the stretch of a request that may have made it, in milliseconds.
 type placement struct {
 	// gap is how much later than expected the call starts, and early is how long before the slot's end it ends.
 	gap, early float64
@@ -112,7 +112,8 @@ func (s *slot) startDensity(c *call, p placement, lateness lateness) float64 {
 	return (1-lateness.start)*healthy + lateness.start*s.heldUpStart(c, p)
 }
 
-// heldUpStart is the density of the gap for a call that was held up. Short delays are the likelier.
+// heldUpStart is the probability density of the gap before a call whose start was delayed. Short delays are the
+// likelier.
 func (s *slot) heldUpStart(c *call, p placement) float64 {
 	const scale = 100.0
 	if p.gap < 0 {

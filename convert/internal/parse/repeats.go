@@ -23,7 +23,7 @@ type repeat struct {
 // The event's strings are kept, so a Repeats must not outlive its chunk.
 func (r *Repeats) IsFirstInSecond(source *record.Source, e *Event) bool {
 	if e.Logged.Quality == logtime.None {
-		return true // these are only counted
+		return true // lines with no time cannot be told to share a second, so each counts
 	}
 	if e.Reason == record.NoReason {
 		e.Reason = ReasonOf(e.Failure)

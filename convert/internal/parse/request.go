@@ -154,7 +154,7 @@ func (out *Output) NewRequest(log Log, m *envelope.Message, q *Request, reason s
 	r.Kind, r.Role, r.Start, r.End = record.Audit, record.APIRequest, end.Nanos-q.Length, end.Nanos
 	r.Source, r.Line, r.Number = out.Source(log, m).ID, int32(m.Line), record.NoNumber
 	SetClock(r, end, m)
-	r.Flags &^= record.StartInMs // it is not printed at all
+	r.Flags &^= record.StartInMs // the start is not printed at all, so it is not rounded either
 	if end.Coarse && log == RequestLog {
 		r.Timing = record.CoarseStamp
 	}

@@ -18,7 +18,7 @@ const raggedBy = 2*widthSlack + 1
 type wordWrap struct {
 	rows    []string
 	width   int  // of the longest row that has several words
-	longest int  // of any row: a word that is too long for a row either sticks out, or is split
+	longest int  // the longest row of all, since a word too long for a row either sticks out or is split
 	splits  bool // long words are split
 	starts  lineStarts
 }

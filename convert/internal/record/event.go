@@ -50,7 +50,7 @@ const (
 	CorruptionCleared  // the CORRUPT alarm was disarmed
 	ConnectionRejected // a client's or a peer's handshake failed on a certificate; the endpoint is the caller's host
 	IndexCompaction    // the start of a compaction, which old releases do inside the apply loop; OpEnd where it ends
-	LateLine           // the journal got a line of etcd's seconds after it was written, which is the interval
+	LateLine           // etcd's line reached the journal seconds late; the event's interval is that delay
 	SlowApply          // a slow-apply warning that has no date, and so can be no span
 	FileLimit          // 80% of the file descriptors are in use
 )

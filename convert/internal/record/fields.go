@@ -111,7 +111,7 @@ func locate(packed string, at int) (start, end int) {
 	length := int(packed[at])
 	for shift := 7; packed[at] >= 0x80; shift += 7 {
 		at++
-		length += (int(packed[at]) - 1) << shift // the 1 takes away the earlier byte's mark that more follow
+		length += (int(packed[at]) - 1) << shift // the 1 cancels the previous byte's continuation bit
 	}
 	return at + 1, at + 1 + length
 }

@@ -49,7 +49,7 @@ func ProgramOfUnit(name string) string {
 // ProgramOfTask returns the program that the kernel knows by the name of a task.
 func ProgramOfTask(task string) string {
 	switch whole := ControllerManager.Service(); task {
-	case whole[:longestTaskName]: // no other of the cluster's is that long
+	case whole[:longestTaskName]: // the kernel cuts a task's name, and no other program's is that long
 		return whole
 	case "k3s-server":
 		return "k3s"

@@ -34,8 +34,8 @@ type original struct {
 
 type copied struct {
 	id     record.Text
-	text   string         // of a name, a path or a key
-	fields []record.Field // of fields
+	text   string         // set for a name, a path or a key
+	fields []record.Field // set for a list of fields
 }
 
 func keyUse(r *record.Record) use {

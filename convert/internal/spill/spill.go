@@ -37,7 +37,7 @@ type File struct {
 type page struct {
 	bytes  []byte // nil once they are on disk, or freed
 	offset int64  // on disk
-	freed  int    // bytes
+	freed  int    // how many bytes have been freed
 }
 
 // New returns a file that stays in memory for as long as it holds no more than budget bytes.

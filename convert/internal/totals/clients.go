@@ -13,7 +13,7 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// clientLoads are the loads of slow requests, and the hosts of the apiservers that the same windows show.
+// clientLoads add up slow requests by client. They also note the apiservers' hosts, which are no clients.
 type clientLoads struct {
 	counted    *traffic.Totals
 	slow       map[loadKey]*spans.ClientLoad

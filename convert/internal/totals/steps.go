@@ -95,7 +95,7 @@ func (c *stepCounter) addRecord(r *record.Record) {
 		}
 		name := c.Text(item.Name)
 		if item.Role == record.WebhookAnswer && item.Parent != record.Top {
-			name = c.Text(items[item.Parent].Name) // says which webhook's
+			name = c.Text(items[item.Parent].Name) // the enclosing block's name says which webhook answered
 		} else if !item.Nested && isMostlyCovered(during, c.webhooks) {
 			continue
 		}

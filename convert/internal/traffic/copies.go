@@ -24,7 +24,7 @@ type utcTable struct {
 
 func (t *utcTable) leader() *utcTable {
 	for t.sameAs != nil {
-		t.sameAs = cmp.Or(t.sameAs.sameAs, t.sameAs) // shortens the way for the next call
+		t.sameAs = cmp.Or(t.sameAs.sameAs, t.sameAs) // path compression, as in a union-find
 		t = t.sameAs
 	}
 	return t

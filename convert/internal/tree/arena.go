@@ -121,7 +121,7 @@ func (a *arena) open(span *spans.Span) *attrlist.List {
 	return attrs
 }
 
-// close ends the open list of attributes, and leaves it so many bytes for later ones.
+// close ends the open list of attributes, and leaves it spare bytes for attributes that are added later.
 func (a *arena) close(attrs *attrlist.List, spare int) {
 	taken := min(attrs.Clip(spare), len(a.attributes.free)) // the list may have outgrown the block
 	a.attributes.free = a.attributes.free[taken:]

@@ -124,7 +124,8 @@ func (l waitLinker) linkCall(call *record.Record, all []spans.Span) {
 	}
 }
 
-// childDuring returns the child of a root that overlaps a call most, or a new gap if it has none.
+// childDuring returns the child span of a root that overlaps a call the most. If the root has no children, it adds a
+// gap span.
 func childDuring(root *spans.Span, call interval.Interval) *spans.Span {
 	if len(root.Children) == 0 {
 		root.Children = append(root.Children, newGap(root, timesOf(root)))

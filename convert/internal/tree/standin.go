@@ -70,7 +70,7 @@ func (b *Builder) standIn(root *record.Record, s *StandIn) {
 	default:
 		s.Operation = s.Title
 	}
-	if !root.IsRequest() { // whose title names its resource
+	if !root.IsRequest() { // a request's title names its resource already
 		s.Resource = b.Target(root).Resource
 	}
 	if root.Kind != record.Background {

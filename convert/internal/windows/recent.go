@@ -11,7 +11,7 @@ const recentWindows = 5
 // A recent keeps what was loaded of the windows that were asked for last. It is safe for concurrent use.
 type recent[T any] struct {
 	mu      sync.Mutex
-	entries []recentEntry[T] // the latest first
+	entries []recentEntry[T] // the most recently used first
 }
 
 type recentEntry[T any] struct {

@@ -24,7 +24,8 @@ func (p *Parser) lastFragment(e *entry, number int64) *record.Damage {
 	return damage
 }
 
-// addsNothing reports whether e is a fragment of the last trace, which has a span already.
+// addsNothing reports whether a log entry is a further piece of the trace that was read last, and so needs no span of
+// its own.
 func (p *Parser) addsNothing(e *entry, number int64) bool {
 	if p.followsLast(e, number) && !p.last.damaged {
 		return true

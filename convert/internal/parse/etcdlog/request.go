@@ -18,7 +18,7 @@ type request struct {
 	id                            uint64
 	key, rangeEnd                 string
 	limit, countOnly, modRevision string
-	keys, size                    string // of a response
+	keys, size                    string // the number of keys in a response, and its size
 	compares, puts, deletes       bool
 }
 

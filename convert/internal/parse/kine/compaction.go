@@ -33,7 +33,7 @@ func (p *Parser) compaction(m *envelope.Message) int {
 	length, timed := logtime.Duration(group(form, match, "took"))
 	written := m.Clock
 	if group(form, match, "transactions") == "1" {
-		return len(match[0]) // the batch has said it all
+		return len(match[0]) // a compaction of one batch has a record from that batch's line
 	}
 	// On a terminal logrus prints only the seconds since its start. A quick compaction is then no loss.
 	if timed && written.Quality == logtime.None && int64(length) < record.SlowCall {

@@ -26,7 +26,7 @@ const (
 	watching   purpose = "watch" // the poll for new rows, which feeds all watches
 	revision   purpose = "revision"
 	writing    purpose = "write"
-	filling    purpose = "fill" // of a gap in the revisions
+	filling    purpose = "fill" // the statement that fills a gap in the revisions
 	compacting purpose = "compact"
 	sizing     purpose = "size"
 )

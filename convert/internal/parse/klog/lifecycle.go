@@ -109,7 +109,7 @@ func (p *Parser) leaderExited(m *message, e *event) bool {
 	case len(h.leases) == 1:
 		e.Subject = h.leases[0]
 	case strings.HasPrefix(m.Msg, "Leaderelection"):
-		e.Subject = schedulerLease // only the scheduler writes a capital
+		e.Subject = schedulerLease // only the scheduler spells this message with a capital
 	case likely == controllerManagerLease: // many programs have a server.go
 		e.Subject = likely
 	}

@@ -25,7 +25,7 @@ type assembler struct {
 type item struct {
 	record.Item
 	line    *Line
-	failure string // that its own line shows
+	failure string // the failure that the block's own line shows
 }
 
 // finish adds the draft to the batch as a record, as damage, or as both.

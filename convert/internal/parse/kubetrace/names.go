@@ -68,7 +68,7 @@ var namesByRole = map[record.Role][]string{
 		"About to fetch object from cache",
 		"Encode succeeded", "Encode failed", "Encode finished",
 		"Decode succeeded", "Decode failed", "decode succeeded", "decode failed", "decode finished",
-		"Retry value restored", // the lost transaction's answer holds the value, so nothing is read
+		"Retry value restored", // after a conflict, the transaction's answer has the current value, so this is no read
 	},
 	record.Listing: {"Objects listed"},
 }
