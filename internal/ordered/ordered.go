@@ -14,13 +14,13 @@ import (
 // Map yields work(x) for each x of in, in order. It pulls from in on a goroutine
 // of its own, a few items ahead, and has stopped doing so when the loop ends.
 func Map[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
-	return mapAhead(in, work, runtime.GOMAXPROCS(0)+1)
+	return mapAhead(in, work, runtime.GOMAXPROCS(0)+3)
 }
 
 // MapLarge is [Map] for items that take megabytes each. It keeps fewer of them in memory, on any number of cores.
 func MapLarge[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
 	const mostAhead = 6
-	return mapAhead(in, work, min(runtime.GOMAXPROCS(0), mostAhead))
+	return mapAhead(in, work, min(runtime.GOMAXPROCS(0)+1, mostAhead))
 }
 
 // mapAhead is [Map] with a limit on how far the work may get ahead of the result that is yielded next.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/record"
+	"github.com/retrospan/retrospan/convert/internal/reuse"
 )
 
 // An Entry is a record or an event with its place in the bundle's time order. Its table must not be changed.
@@ -44,6 +45,8 @@ type merger struct {
 	open    openSegments
 	// unread counts the waiting parts of each segment. It is set only if segments are to be freed.
 	unread map[*segment]int
+	// loaded are the parts that have been loaded and not yet retired. It too is kept only if segments are to be freed.
+	loaded []*loadedPart
 }
 
 // merge returns a merger of the records of some kinds. If a segment cannot be loaded, [Logs.Err] says why.
@@ -100,11 +103,12 @@ func (m *merger) skipTo(t int64) {
 }
 
 func (m *merger) load(p part) {
-	entries := m.logs.entriesOf(p, m.on, m.kinds)
-	if len(entries) > 0 {
-		heap.Push(&m.open, entries)
+	loaded := m.logs.loadPart(p, m.on, m.kinds)
+	if len(loaded.entries) > 0 {
+		heap.Push(&m.open, loaded.entries)
 	}
 	if m.unread != nil {
+		m.loaded = append(m.loaded, loaded)
 		m.unread[p.segment]--
 		if m.unread[p.segment] == 0 {
 			p.table.Free()
@@ -112,13 +116,49 @@ func (m *merger) load(p part) {
 	}
 }
 
-// entriesOf loads a part of a segment, and returns in order its records of the given kinds that were not dropped.
-func (logs *Logs) entriesOf(in part, on clock, kinds kindSet) []Entry {
-	table, err := in.table.Load()
-	if err != nil {
-		return nil // the file keeps the error
+// retire returns the loaded parts of which no entry is left, in the merger or among the given ones.
+func (m *merger) retire(left []Entry) (retired []*loadedPart) {
+	inUse := map[*record.Table]bool{}
+	for _, open := range m.open {
+		inUse[open[0].Table] = true
 	}
-	entries := make([]Entry, 0, len(table.Records))
+	for i := range left {
+		if i == 0 || left[i].Table != left[i-1].Table {
+			inUse[left[i].Table] = true
+		}
+	}
+	m.loaded = slices.DeleteFunc(m.loaded, func(loaded *loadedPart) bool {
+		if !inUse[&loaded.Table] {
+			retired = append(retired, loaded)
+		}
+		return !inUse[&loaded.Table]
+	})
+	return retired
+}
+
+// A loadedPart is a part of a segment in memory.
+type loadedPart struct {
+	record.LoadedTable
+	// entries are in order of time.
+	entries []Entry
+}
+
+var idleParts reuse.Pool[loadedPart]
+
+// loadPart loads a part of a segment, with an entry for each record of the given kinds that was not dropped.
+func (logs *Logs) loadPart(in part, on clock, kinds kindSet) *loadedPart {
+	loaded := idleParts.Take()
+	// A small segment of a quiet log may stay loaded for hours of log time, and must not hold a large one's memory.
+	if cap(loaded.entries) > 4*in.table.Len() {
+		idleParts.Put(loaded)
+		loaded = new(loadedPart)
+	}
+	loaded.entries = loaded.entries[:0]
+	if in.table.LoadInto(&loaded.LoadedTable) != nil {
+		return loaded // the file keeps the error
+	}
+	table := &loaded.Table
+	entries := slices.Grow(loaded.entries, len(table.Records))
 	for i, r := range table.Records {
 		position := in.first + Position(i)
 		isInPart := in.keys == nil || in.keys[groupKeyOf(r)]
@@ -130,7 +170,8 @@ func (logs *Logs) entriesOf(in part, on clock, kinds kindSet) []Entry {
 	if !slices.IsSortedFunc(entries, compareEntries) {
 		slices.SortFunc(entries, compareEntries)
 	}
-	return entries
+	loaded.entries = entries
+	return loaded
 }
 
 // openSegments is a heap of what is left of each segment that has been loaded.

@@ -131,7 +131,7 @@ func (logs *Logs) appendSpread(times []int64, groups []groupOfSegment, n int, on
 		for ; picked < n && picked*(total-1)/(n-1) < before+countOf(g); picked++ {
 			if own == nil {
 				only := part{segment: g.segment, keys: map[groupKey]bool{groupKeyOf(&g.first): true}}
-				own = slices.DeleteFunc(logs.entriesOf(only, logs.aligned, allKinds), func(e Entry) bool {
+				own = slices.DeleteFunc(logs.loadPart(only, logs.aligned, allKinds).entries, func(e Entry) bool {
 					return onlyServed && !e.Record.IsAPIServers()
 				})
 			}

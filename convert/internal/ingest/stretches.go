@@ -17,6 +17,16 @@ type Stretch struct {
 	Entries []Entry
 	// CoreStart and CoreEnd are the indexes at which the core starts and ends.
 	CoreStart, CoreEnd int
+
+	// retired are the parts of segments that no later stretch has entries of.
+	retired []*loadedPart
+}
+
+// Release lets later stretches use this one's memory. The windows of this and of all earlier ones must have been made.
+func (s Stretch) Release() {
+	for _, part := range s.retired {
+		idleParts.Put(part)
+	}
 }
 
 // Starts spans the start times of the core's entries, on the apiserver's clock. The core must not be empty.
@@ -66,14 +76,18 @@ func (m *merger) cut(size int, yield func(Stretch) bool) {
 			end, busyUntil = c.endOfCore(start, mostGrowth*size)
 			last = c.endOfMargin(end, busyUntil)
 		}
-		more := c.has(end)
-		if !yield(Stretch{Entries: c.entries[:last:last], CoreStart: start, CoreEnd: end}) || !more {
+		stretch := Stretch{Entries: c.entries[:last:last], CoreStart: start, CoreEnd: end}
+		if !c.has(end) {
+			yield(stretch)
 			return
 		}
-		next := make([]Entry, 0, len(c.entries)+len(c.entries)/4)
-		next = c.appendMarginBefore(next, end)
+		next := c.appendMarginBefore(make([]Entry, 0, len(c.entries)+len(c.entries)/4), end)
 		start = len(next)
 		c.entries = append(next, c.entries[end:]...)
+		stretch.retired = m.retire(c.entries)
+		if !yield(stretch) {
+			return
+		}
 	}
 }
 

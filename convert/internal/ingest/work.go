@@ -22,7 +22,7 @@ func (logs *Logs) addWork() {
 	if logs.work == nil {
 		return
 	}
-	w := logs.gather(WholeStretch(logs.entriesOf(part{segment: logs.work}, logs.aligned, allKinds)))
+	w := logs.gather(WholeStretch(logs.loadPart(part{segment: logs.work}, logs.aligned, allKinds).entries))
 	w.dropDuplicates()
 	logs.Duplicates += w.Duplicates
 	w.closeWork(logs.lastEnds())

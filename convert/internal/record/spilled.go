@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/retrospan/retrospan/convert/internal/spill"
 )
@@ -38,23 +39,33 @@ func (s *SpilledTable) Free() {
 
 // Load returns a copy of the table.
 func (s *SpilledTable) Load() (*Table, error) {
-	records, recordsErr := s.records.Get()
-	events, eventsErr := s.events.Get()
-	items, itemsErr := s.items.Get()
-	texts, textsErr := s.texts.Get()
-	if err := cmp.Or(recordsErr, eventsErr, itemsErr, textsErr); err != nil {
-		return nil, err
-	}
-	return &Table{
-		Records: pointers(records), Events: pointers(events), items: items, texts: texts,
-		sources: s.sources, id: s.sources.newTableID(),
-	}, nil
+	var loaded LoadedTable
+	return &loaded.Table, s.LoadInto(&loaded)
 }
 
-func pointers(records []Record) []*Record {
-	each := make([]*Record, len(records))
+// A LoadedTable is a table with the memory of its records, so that another can be loaded in its place.
+type LoadedTable struct {
+	Table
+	records, events []Record
+}
+
+// LoadInto replaces the content of a table, whose records and texts are then no longer valid.
+func (s *SpilledTable) LoadInto(t *LoadedTable) error {
+	var recordsErr, eventsErr, itemsErr, textsErr error
+	t.records, recordsErr = s.records.GetInto(t.records)
+	t.events, eventsErr = s.events.GetInto(t.events)
+	t.items, itemsErr = s.items.GetInto(t.items)
+	t.texts, textsErr = s.texts.GetInto(t.texts)
+	t.Records, t.Events = pointers(t.Records, t.records), pointers(t.Events, t.events)
+	t.sources, t.id = s.sources, s.sources.newTableID()
+	return cmp.Or(recordsErr, eventsErr, itemsErr, textsErr)
+}
+
+// pointers returns a pointer to each record, in the memory of old if that has room.
+func pointers(old []*Record, records []Record) []*Record {
+	each := slices.Grow(old[:0], len(records))
 	for i := range records {
-		each[i] = &records[i]
+		each = append(each, &records[i])
 	}
 	return each
 }

@@ -63,11 +63,17 @@ func sizeOf[T any](count int) int64 {
 }
 
 // Get returns a copy of the values. If they cannot be read, [File.Err] says why too.
-func (s Slice[T]) Get() ([]T, error) {
+func (s Slice[T]) Get() ([]T, error) { return s.GetInto(nil) }
+
+// GetInto is [Slice.Get] into the memory of old, if that has room.
+func (s Slice[T]) GetInto(old []T) ([]T, error) {
 	if s.length == 0 {
-		return nil, nil
+		return old[:0], nil
 	}
-	values := make([]T, s.length)
+	values := old[:min(s.length, cap(old))]
+	if len(values) < s.length {
+		values = make([]T, s.length, s.length+cap(old)/4)
+	}
 	if err := s.file.readAt(bytesOf(values), s.offset); err != nil {
 		return nil, err
 	}

@@ -58,6 +58,7 @@ func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] 
 			window.ApplyMoves()
 		}
 		job.Wait()
+		stretch.Release() // the earlier windows have been made too
 		first := claims.claim(window, forest)
 		job.Pass()
 		header := Header{First: first, Starts: stretch.Starts(), Duplicates: window.Duplicates, Outcomes: forest.Outcomes()}
