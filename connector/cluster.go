@@ -21,7 +21,7 @@ import (
 type cluster struct {
 	connector *logsToTraces
 	name      string
-	// asked is when logs last came for it. The connector's mutex guards it.
+	// asked is when the cluster's logs last arrived. The connector's mutex guards it.
 	asked time.Time
 
 	mu      sync.Mutex
@@ -30,7 +30,7 @@ type cluster struct {
 	metrics clusterMetrics
 	// unsent are OTLP requests. They are decoded for each try, since a consumer may change what it is given.
 	unsent [][]byte
-	// failure is why the first of them was not taken.
+	// failure is why the next consumer refused the first of the unsent requests.
 	failure error
 	text    []byte
 }
@@ -71,7 +71,8 @@ func (c *cluster) write(ctx context.Context, resource plog.ResourceLogs) {
 	}
 }
 
-// advance holds the stream still while traces wait, since its logs are being refused and would seem late.
+// advance lets the stream's time move on, unless traces are waiting to be sent. Logs are refused meanwhile, and would
+// seem late.
 func (c *cluster) advance(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -113,7 +114,7 @@ func (c *cluster) queue(ctx context.Context, update convert.Update) {
 	c.unsent = append(c.unsent, requests...)
 }
 
-// send hands on the unsent traces, up to the first that may do better later.
+// send hands the unsent traces to the next consumer. It stops at the first failure that is worth retrying.
 func (c *cluster) send(ctx context.Context) {
 	for c.failure = nil; len(c.unsent) > 0; c.unsent = slices.Delete(c.unsent, 0, 1) {
 		traces, err := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(c.unsent[0])

@@ -21,7 +21,8 @@ func textOf(attributes pcommon.Map, key string) string {
 	return ""
 }
 
-// clusterOf is empty for logs that name no cluster, which are then taken to be of one.
+// clusterOf returns the name of the cluster that logs come from. All logs that name none are taken to be of one
+// cluster.
 func clusterOf(resource pcommon.Resource) string {
 	return cmp.Or(textOf(resource.Attributes(), clusterKey), textOf(resource.Attributes(), "k8s.cluster.uid"))
 }

@@ -40,7 +40,7 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 	return m, errors.Join(append(errs, err)...)
 }
 
-// clusterMetrics count for one cluster.
+// clusterMetrics update the connector's metrics for one cluster.
 type clusterMetrics struct {
 	*metrics
 	cluster metric.MeasurementOption

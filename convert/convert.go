@@ -35,9 +35,9 @@ type Options struct {
 	AlignClocks bool
 	// Excerpts keeps the start of each record's text, for [spans.Span.Excerpt].
 	Excerpts bool
-	// Totals has [Result.Totals] added up during the read, which is quicker for a caller that will ask for them.
+	// Totals adds up [Result.Totals] during the read, which is quicker for a caller that will ask for them.
 	Totals bool
-	// CountRequests has [spans.Totals.Clients] count the fast requests of request logs and audit logs too.
+	// CountRequests makes [spans.Totals.Clients] count the fast requests of request logs and audit logs too.
 	CountRequests bool
 	// OnDemand leaves [Result.Stalls] and [Result.Conditions] empty, for a caller that asks [Result.StallAt] and
 	// [Result.ConditionAt] for those that it needs. A large bundle has tens of thousands, of some kilobytes each.

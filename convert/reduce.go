@@ -20,7 +20,7 @@ type reducer struct {
 	*Result
 	tally     tally
 	diagnoser *diagnose.Diagnoser
-	// sum is nil unless the totals are added up now.
+	// sum is nil unless the totals are added up while reading.
 	sum *totals.Sum
 }
 
@@ -69,7 +69,7 @@ func (r *reducer) reduceAll(ctx context.Context, plan *windows.Plan) *diagnose.D
 	return diagnosis
 }
 
-// reduce is safe for concurrent use.
+// reduce takes what is needed from one window, and moves its records to the archive. It is safe for concurrent use.
 func (r *reducer) reduce(w *windows.Joined) (reduced reduction) {
 	reduced.batch = extract(w.Forest, w.First, &r.filter)
 	reduced.records = totals.CountRecords(w.Forest, r.tally.logs.IsDamaged)
@@ -82,7 +82,7 @@ func (r *reducer) reduce(w *windows.Joined) (reduced reduction) {
 	return reduced
 }
 
-// evidenceReach is how far outside the filter's time a request can still tell the cause of one inside it.
+// evidenceReach is how far outside --since and --until a request can still be evidence for the cause of one inside.
 const evidenceReach = 3600 * record.Second
 
 // extract reduces a window to evidence. Far outside the filter's time, it takes only events and

@@ -101,7 +101,7 @@ func (r *Result) diagnosisRefs(yield func(Ref) bool) {
 			stalls = append(stalls, stall.trace)
 		}
 	}
-	// In order of time, the windows of their requests are loaded once, and not once for each stall.
+	// The stalls come in order of time, so that each window of records is loaded once, and not once for each stall.
 	start := func(ref Ref) time.Time { return r.packedStall(ref).Start() }
 	slices.SortStableFunc(stalls, func(a, b Ref) int { return start(a).Compare(start(b)) })
 	for _, ref := range stalls {
@@ -116,7 +116,7 @@ func (r *Result) diagnosisRefs(yield func(Ref) bool) {
 	}
 }
 
-// Refs number the roots, then the stalls, then the outages, then the conditions.
+// Refs number the traces of records first, then those of stalls, then of restarts and lost leaders, then of conditions.
 func (r *Result) firstStall() Ref { return Ref(r.archive.Roots) }
 
 func (r *Result) firstOutage() Ref { return r.firstStall() + Ref(len(r.stalls)) }

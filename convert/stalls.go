@@ -13,7 +13,7 @@ type Stall struct {
 	spans.Stall
 	Trace Ref   // the stall's own trace
 	Slow  []Ref // the slow requests in it, slowest first
-	// Cited holds the evidence that is no request and has a trace of its own, which the filter kept.
+	// Cited holds the traces of the stall's evidence, other than requests, as far as the filter kept them.
 	Cited []Ref
 	// Filtered is set when the filter leaves the stall's own trace out of [Result.Traces].
 	Filtered bool

@@ -28,7 +28,7 @@ type finishedTotals struct {
 	slowest evidence.Ref
 }
 
-// addUp returns the totals of a sum that was made while reading, or else makes one of the archive.
+// addUp finishes the sum that was made while reading. If none was, it adds up the archived windows now.
 func (r *Result) addUp(sum *totals.Sum) finishedTotals {
 	if sum == nil {
 		sum = totals.NewSum(r.counted)

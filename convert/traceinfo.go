@@ -71,7 +71,7 @@ func (r *Result) TraceInfos() iter.Seq[TraceInfo] {
 	}
 }
 
-// Findings describes the traces that follow those: the stalls, lost leaders, restarts and conditions.
+// Findings describes the traces that were concluded and not logged: the stalls, lost leaders, restarts and conditions.
 func (r *Result) Findings() iter.Seq[TraceInfo] {
 	return func(yield func(TraceInfo) bool) {
 		r.diagnosisRefs(func(ref Ref) bool { return yield(r.TraceInfo(ref)) })

@@ -50,7 +50,8 @@ func (r *Result) stallOf(ref Ref, roots tree.Roots) (*diagnose.Stall, spans.Link
 	return stall, *known.Load()
 }
 
-// One core builds this many traces at a time. A stall's has many more spans than a request's.
+// One core builds this many traces at a time. A stall's trace has many more spans than a request's, so its batches are
+// smaller.
 const batchTraces, batchStalls = 128, 8
 
 // Traces yields every trace that the filter kept, sealed: the records, then the stalls, then lost leaders and restarts,
@@ -84,7 +85,7 @@ func (r *Result) lendStalls(refs []Ref) []*spans.Trace {
 	return tree.LendStalls(len(refs), stallAt, roots)
 }
 
-// A batch is some roots of one window.
+// A batch is some traces of one window of records, which one core builds.
 type batch struct {
 	window *windows.Window
 	roots  []*record.Record

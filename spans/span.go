@@ -49,7 +49,7 @@ type Link struct {
 	SpanID  trace.SpanID
 }
 
-// IsFinding reports whether spans of a kind stand for what was concluded, and not for a record of the log.
+// IsFinding reports whether spans of a kind stand for a conclusion, such as a stall, and not for a record of the log.
 func (k Kind) IsFinding() bool { return k == KindStall || k == KindEvent || k == KindCondition }
 
 // Kind says what a span stands for.

@@ -2,19 +2,20 @@
 // It is a panic that crosses goroutines where they ask for that. Any other panic is left alone, with its stack.
 package abort
 
-// A signal is the value of the panic. It is an error, for a caller outside this module that recovers it.
+// A signal carries an error up the stack as a panic. It is an error itself, in case a caller outside this module
+// recovers it.
 type signal struct{ error }
 
 func (s signal) Unwrap() error { return s.error }
 
-// If ends the work of the nearest [Catch] with an error, unless that is nil.
+// If unwinds to the nearest [Catch], which then returns the error. With a nil error it does nothing.
 func If(err error) {
 	if err != nil {
 		panic(signal{err})
 	}
 }
 
-// Must returns a value, unless the error that came with it ends the work as [If] does.
+// Must returns a value if the error that came with it is nil, and otherwise aborts as [If] does.
 func Must[T any](value T, err error) T {
 	If(err)
 	return value

@@ -8,7 +8,7 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// Traces is the part of [convert.Result] that goes through the records, or brings back what that has put away.
+// Traces is the part of [convert.Result] that loads traces, stalls and conditions on demand.
 type Traces interface {
 	Totals() spans.Totals
 	Slowest() (convert.Ref, bool)

@@ -15,13 +15,14 @@ import (
 // A Comparison is what changed from a base run to the run now. It is the JSON of "diff".
 type Comparison struct {
 	Base, Now *Run `json:"-"`
-	// SameLogs is set if two releases read the same logs, so that all differences are theirs.
+	// SameLogs is set if two releases read the same logs, so that any difference comes from the release and not the
+	// cluster.
 	SameLogs bool `json:"-"`
 
 	Version int    `json:"version"`
 	Worse   bool   `json:"worse"`
 	Verdict string `json:"verdict"`
-	// Scale is how many times as long as the base the run now is taken to be.
+	// Scale is this run's length divided by the base's, or 1 if they are about equal or unknown.
 	Scale float64 `json:"length_ratio"`
 	// Totals are of the whole run, and are given whether they changed or not.
 	Totals []Change `json:"totals"`
@@ -44,14 +45,15 @@ type Change struct {
 	// Worse is true if this change alone makes the run worse.
 	Worse bool `json:"worse"`
 
-	// size is the growth over the larger run's total for the subject, so that all subjects can be ranked.
+	// size is the growth as a fraction of its subject's total, so that causes, events and clients can be ranked
+	// together.
 	size float64
 }
 
 // Growth is negative for a figure that fell.
 func (c Change) Growth() float64 { return c.Now - c.Expected }
 
-// A Subject is what a change is of.
+// A Subject is the sort of thing that changed, such as a cause or a client.
 type Subject string
 
 // A change is of the whole run, or of one cause, condition, kind of event, client, resource or step.
@@ -89,7 +91,7 @@ func (c Change) Notable() bool {
 	return math.Abs(c.Growth()) >= max(leastListed[c.Unit], max(c.Now, c.Expected)/10)
 }
 
-// Compare sets the run now against a base.
+// Compare says what changed from a base run to the run now.
 func Compare(base, now *Report) *Comparison {
 	lacks := func(list string) bool { return base.lacks[list] || now.lacks[list] }
 	c := &Comparison{Version: 1, Scale: lengthRatio(base, now)}
@@ -107,7 +109,8 @@ func Compare(base, now *Report) *Comparison {
 		c.list(ByEvent, InEvents, c.eventIsWorse)
 	}
 	if !base.Input.Redacted && !now.Input.Redacted {
-		// If only one run counted fast requests too, their times would be unfair, and those in stalls are compared.
+		// If only one run counted fast requests too, times would not be comparable. Stalled requests are counted
+		// instead.
 		load := InRequests
 		if !lacks("clients") && len(base.Clients)+len(now.Clients) > 0 && countsFast(base) == countsFast(now) {
 			load = InSeconds

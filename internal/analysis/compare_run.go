@@ -11,7 +11,8 @@ import (
 type Run struct {
 	*Report
 	amounts map[measure]map[string]amount
-	// observed has the times of the stalls that cited lines show, and suspected those of their candidates, by cause.
+	// For each cause, observed has the stalls in which a log line proves it, and suspected those in which it is only a
+	// candidate.
 	observed, suspected map[spans.Cause][]interval.Interval
 	// untimed counts the stalls that are known only from errors, and have no length.
 	untimed int

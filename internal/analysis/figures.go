@@ -51,7 +51,7 @@ func findFigure(name string) (_ figure, known bool) {
 	return found, known
 }
 
-// Figure measures the report by the name that a limit has.
+// Figure returns one of the report's figures by its name in --fail-if, such as "stalled".
 func (r *Report) Figure(name string) float64 { return figures[name].measure(r).total }
 
 // amountOfTime measures periods that may overlap.

@@ -44,7 +44,7 @@ func IsControlPlane(service string) bool {
 	return slices.Contains(slices.Concat(allInOne, servers, leaders), service)
 }
 
-// needs has the log that shows a kind of event or a cause, where that is not the usual one for its subject.
+// needs lists the kinds of event and the causes that only particular logs can show. [logsFor] has the defaults.
 var needs = []struct {
 	logNeed
 	events []spans.EventKind

@@ -47,7 +47,7 @@ type harm struct {
 	observed, inferred time.Duration
 	// nodes holds the node at fault of each stall and condition, or "" where there is not exactly one.
 	nodes map[string]bool
-	// stall and condition index the worst of each.
+	// stall and condition are the indexes of the cause's worst stall and worst condition.
 	stall, condition int
 	stallWeight      time.Duration
 }
@@ -139,7 +139,7 @@ func (r *Report) worstEvent() int {
 	return None
 }
 
-// worst returns the cause that hurt most, or the one that this yields to.
+// worst returns the cause for the headline: the one that hurt most, unless a more telling one replaces it.
 func (all harms) worst() *harm {
 	slices.SortStableFunc(all, func(a, b *harm) int {
 		return cmp.Or(cmp.Compare(b.weight(), a.weight()), b.Stalls-a.Stalls, cmp.Compare(b.lasted, a.lasted))
@@ -168,7 +168,7 @@ func (h *harm) yieldsTo(other *harm) bool {
 	return isNarrower && (2*other.weight() >= h.weight() || other.observed > 0 && !isSliver)
 }
 
-// addStall takes the stalls longest first.
+// addStall adds a stall's harm to its cause. Stalls must be added longest first.
 func (h *harm) addStall(index int, stall *spans.Stall, lostLeaders []spans.Event) {
 	if h.Stalls == 0 {
 		h.Longest = index

@@ -60,7 +60,8 @@ func unless(isNull bool, token jsontext.Token) jsontext.Token {
 	return token
 }
 
-// Unmarshalers read back what [WriteJSON] writes in a form of its own.
+// Unmarshalers read the values that [WriteJSON] encodes in a special way, such as durations as seconds and [None] as
+// null.
 var Unmarshalers = json.JoinUnmarshalers(
 	readAs(FromSeconds),
 	readAs(errors.New),

@@ -22,8 +22,8 @@ func (r *Report) newLease(l spans.Lease) Lease {
 	return lease
 }
 
-// Core reports whether the lease is the scheduler's or the controller manager's, without
-// which no pod is placed or replaced.
+// Core reports whether the lease is the scheduler's or the controller manager's, without which no pod is scheduled or
+// replaced.
 func (l *Lease) Core() bool {
 	return l.Name == "kube-system/kube-scheduler" || l.Name == "kube-system/kube-controller-manager"
 }

@@ -78,7 +78,7 @@ func (r *Report) NotableErrors() []spans.ErrorGroup {
 // Losses are the times that a process lost its lease, by the name of the process.
 type Losses map[string][]*spans.Event
 
-// LossesAmong points into events, which are in order of time.
+// LossesAmong returns the lost leases among events that are in order of time. The result points into that list.
 func LossesAmong(events []spans.Event) Losses {
 	losses := Losses{}
 	for i, event := range events {

@@ -45,7 +45,7 @@ type Report struct {
 	Tags  map[string]string `json:"tags"`
 	Input Input             `json:"input"`
 
-	// Traces answer the questions that the report does not. A saved summary has none.
+	// Traces loads the details that the report leaves out. It is nil for a saved summary.
 	Traces Traces `json:"-"`
 
 	// lacks marks the lists that the release which saved the summary did not write.

@@ -32,7 +32,7 @@ type Entry struct {
 	Error     *spans.ErrorGroup `json:"error,omitempty"`
 }
 
-// Timeline leaves each entry's Text for the caller to word.
+// Timeline returns the report's conditions, stalls, events and errors in order of time. The caller fills in their Text.
 func (r *Report) Timeline() *Timeline {
 	entries := make([]Entry, 0, len(r.Conditions)+r.Stalls.Len+len(r.Events)+len(r.Errors))
 	add := func(entry Entry, process *spans.Process, file string, line int) {
@@ -60,7 +60,7 @@ func (r *Report) Timeline() *Timeline {
 	for i, e := range r.Errors {
 		add(Entry{Time: e.First, End: e.Last, Type: "error", Error: &r.Errors[i]}, e.Process, e.File, e.Line)
 	}
-	// Of what one line shows, the exit follows the lost lease that brought it on.
+	// Where one log line shows both a lost lease and an exit, the exit comes second, since it is the effect.
 	isEnd := func(e Entry) bool { return e.Error != nil || e.Event != nil && e.Event.Kind == spans.EventRestart }
 	slices.SortStableFunc(entries, func(a, b Entry) int {
 		dated := trueFirst(b.Time.IsZero(), a.Time.IsZero())

@@ -60,7 +60,7 @@ func (l *List) Size() int { return int(l.size) }
 // Protobuf returns the list as the attributes field of an OTLP span. The caller must not change the bytes.
 func (l *List) Protobuf() []byte { return l.encoded }
 
-// StoreIn has an empty list use a buffer, for as long as it fits.
+// StoreIn makes an empty list write its attributes into a buffer, until they outgrow it.
 func (l *List) StoreIn(buffer []byte) { l.encoded = buffer[:0] }
 
 // Clip limits the list's capacity to spare bytes past its length, so that the rest of its buffer can serve other lists.

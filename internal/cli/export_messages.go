@@ -45,7 +45,8 @@ func (o *exportObserver) Notice(message string) {
 func (o *exportObserver) Sending(t *spans.Trace) {
 	o.shortlist.Add(t)
 	o.sent++
-	// A rate limit or a slow backend may make each trace count, so the bar of a small export moves with each.
+	// With a rate limit or a slow backend even one trace takes noticeable time, so a small export moves the bar for
+	// each.
 	if o.sent%tracesPerMove == 0 || o.total < 100*tracesPerMove {
 		o.mu.Lock()
 		defer o.mu.Unlock()

@@ -41,7 +41,7 @@ func (f *inputFlags) keptServices(result *convert.Result) []string {
 	})
 }
 
-// unmatched says which filter matches nothing in the input, or returns "". Any limit would then hold.
+// unmatched says which filter matches nothing in the input, or returns "". With nothing kept, every limit would pass.
 func (f *inputFlags) unmatched(result *convert.Result) string {
 	if !f.hasFilter() {
 		return ""
@@ -55,7 +55,7 @@ func (f *inputFlags) unmatched(result *convert.Result) string {
 	}
 	services := f.unknownServices(result.Services())
 	clients, objects := result.Unmatched()
-	// A healthy client has no slow request to be named in, but a well-known name is not misspelt.
+	// A healthy client has no slow request, so a well-known client that matches nothing is not taken to be misspelt.
 	clients = slices.DeleteFunc(clients, convert.IsPublicProgram)
 	found := result.Account.Kept + len(result.Events) + result.StallCount() + result.ConditionCount()
 	nodes := analysis.Where(f.Node, func(name string) bool { return !f.hasNode(result, name) })

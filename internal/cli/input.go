@@ -35,8 +35,7 @@ type inputFlags struct {
 	addsUp, countRequests bool
 	// makesSpans is set by the commands whose spans go to a backend, where a wrong year would hide them.
 	makesSpans bool
-	// ownsBackend is set by view, whose links find spans of any year, and whose Jaeger keeps nothing and is the
-	// user's own.
+	// ownsBackend is set by view, which starts its own Jaeger. That finds spans of any year, and keeps none afterwards.
 	ownsBackend bool
 }
 

@@ -174,7 +174,7 @@ func (c *collection) saveLog(ctx context.Context, retrier *retry.Retrier, log *l
 	return err
 }
 
-// saveGaps tells whoever is handed the bundle what it lacks.
+// saveGaps writes missing.txt, so that whoever is handed the bundle knows what it lacks.
 func (c *collection) saveGaps() {
 	if len(c.report.Missing) == 0 || c.bundle.Empty() {
 		return

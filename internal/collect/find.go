@@ -146,7 +146,8 @@ func (c *collection) search(
 }
 
 func (p pod) controlPlane(namespace string) []container {
-	// In kube-system a static pod belongs to its node. A Job's or a StatefulSet's etcd is someone else's.
+	// In kube-system only static pods, which their node owns, are the control plane. A Job's or a StatefulSet's etcd is
+	// an application's.
 	owners := p.Metadata.OwnerReferences
 	foreign := namespace == kubeSystem && len(owners) > 0 && owners[0].Kind != "Node"
 	if foreign || p.Spec.NodeName == "" {

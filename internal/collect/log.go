@@ -260,7 +260,7 @@ func checkRest(rest []byte) error {
 	case unicode.IsDigit(rune(rest[0])):
 		return errCutShort
 	}
-	// Such as "unable to retrieve container logs for containerd://…", from the kubelet's getContainerLogs.
+	// The kubelet writes errors such as "unable to retrieve container logs for containerd://…" into the log's text.
 	return kubeletError(plain.Head(string(rest), 300))
 }
 

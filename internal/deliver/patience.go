@@ -14,7 +14,8 @@ import (
 // busy backend for as long as ctx lasts. The outcome's total counts all the traces, sent or not.
 func (c *Connection) DeliverPatiently(ctx context.Context, traces []*spans.Trace) (Outcome, error) {
 	outcome, err := c.deliver(ctx, slices.Values(traces), c.exporter.SendPatiently, c.verifyAll)
-	// Sending retries temporary errors by itself, so one that gets here came from verifying, which is retried.
+	// Sending retries temporary errors by itself, so a temporary error here came from verifying, and that is tried
+	// again.
 	for c.settings.config.Timeout == 0 && c.backend != nil && ctx.Err() == nil && isPassing(err) {
 		// The pause prevents a busy loop: a server that asks for a wait longer than the timeout fails a try at once.
 		if err = retry.Sleep(ctx, otlp.DefaultTimeout/8); err == nil {

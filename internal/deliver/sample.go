@@ -31,7 +31,7 @@ func (c *Connection) DeliverLocally(
 	}
 	verify := func(ctx context.Context, traces iter.Seq[*spans.Trace], outcome *Outcome) error {
 		addWanted(sample)
-		// If the look-ups fail, verifying all traces says why.
+		// If the sample cannot be looked up, all traces are verified, which reports the error.
 		isWhole, _ := c.exporter.Holds(ctx, c.backend, sample)
 		if !isWhole || outcome.Accepted < outcome.Total.Spans {
 			return c.verifyAll(ctx, traces, outcome)

@@ -132,7 +132,7 @@ func (f *openFile) findCopy(text progress) (newest *openFile) {
 	return newest
 }
 
-// takeCut returns the piece that tells of a truncation.
+// takeCut returns a piece whose error reports that the file was truncated.
 func (f *openFile) takeCut() Piece {
 	piece := Piece{EndsFile: true}
 	if f.lost > 0 {

@@ -24,7 +24,7 @@ func QuietTimes(union []Interval, most int, shortest int64) []Interval {
 			n = i + 1
 		}
 	}
-	// Not a Union, which would join the gaps on the two sides of an instant.
+	// Union is not used, since it would merge the two gaps on either side of an instant.
 	slices.SortFunc(gaps[:n], func(a, b Interval) int { return cmp.Compare(a.Start, b.Start) })
 	return gaps[:n]
 }

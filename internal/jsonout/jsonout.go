@@ -36,7 +36,8 @@ func PlainPrefix(text string) int {
 	return len(text) - 8 + bits.TrailingZeros64(specialBytes(text[len(text)-8:]))/8
 }
 
-// specialBytes looks at the first eight bytes of text. The lowest bit that it sets is in the first that is not plain.
+// specialBytes marks the bytes that need an escape among the first eight of a text. Its lowest set bit is in the first
+// such byte.
 func specialBytes(text string) uint64 {
 	// Subtracting sets the top bit of a byte that is too small, and a xor makes a byte zero if it is the one sought.
 	word := binary.LittleEndian.Uint64([]byte(text[:8]))
@@ -73,7 +74,8 @@ func AppendInt(out []byte, n int64) []byte {
 
 // AppendUint appends a number in decimal.
 func AppendUint(out []byte, n uint64) []byte {
-	// A time has three groups of eight digits. They are worked out side by side, and not each after the one before.
+	// A time in nanoseconds has three groups of eight digits. They are converted independently, so the CPU can do them
+	// at once.
 	switch put := binary.LittleEndian; {
 	case n < 1e8:
 		return appendFirstGroup(out, n)
@@ -119,7 +121,8 @@ func AppendFloat(out []byte, x float64) []byte {
 // AppendHex appends an id in hexadecimal. Its length must be a multiple of four.
 func AppendHex(out, id []byte) []byte {
 	for ; len(id) >= 4; id = id[4:] {
-		// Each half of a byte moves to a byte of its own. Adding 6 to it carries where it becomes a letter.
+		// Each hex digit moves to a byte of its own. Adding 6 then carries exactly for the digits from 10 on, which
+		// become letters.
 		x := uint64(binary.LittleEndian.Uint32(id))
 		x = (x | x<<16) & 0x0000ffff_0000ffff
 		x = (x | x<<8) & 0x00ff00ff_00ff00ff

@@ -26,7 +26,7 @@ func MapLarge[In, Out any](in iter.Seq[In], work func(In) Out) iter.Seq[Out] {
 // mapAhead is [Map] with a limit on how far the work may get ahead of the result that is yielded next.
 func mapAhead[In, Out any](in iter.Seq[In], work func(In) Out, ahead int) iter.Seq[Out] {
 	return func(yield func(Out) bool) {
-		// The workers last, since a new goroutine for each item would have to grow its stack again.
+		// The workers are long-lived, since a new goroutine for each item would have to grow its stack again.
 		jobs := make(chan func(), ahead+1)
 		var workers sync.WaitGroup
 		defer workers.Wait()
@@ -87,7 +87,7 @@ func All(tasks ...func()) {
 	abort.If(cmp.Or(errs...))
 }
 
-// Each divides the indexes from 0 to n among the cores, and waits for work to do each part.
+// Each divides the indexes from 0 to n into a range for each core, calls work with each range, and waits for all.
 func Each(n int, work func(first, end int)) {
 	parts := make([]func(), min(n, runtime.GOMAXPROCS(0)))
 	for i := range parts {

@@ -10,7 +10,8 @@ import (
 // An output is a kind of file that retrospan writes.
 type output struct {
 	name string
-	// mark is in the head of every such file. It spares other files the pattern.
+	// mark is text that every such file has near its start. Looking for it first saves matching the pattern on most
+	// files.
 	mark string
 	// start matches how the file starts, after any of our messages. A log that has one of our
 	// outputs further down is still a log.
@@ -52,7 +53,7 @@ var outputs = []output{
 	{name: "text summary", mark: "\nInput  ", start: starts(`(?:.+\n)+\n[A-Z][a-z ]+(?:  |\n)`), prose: true},
 }
 
-// matches tries first what rules out a log soonest. Only prose can start with any line.
+// matches reports whether a file starts as this kind of output does. The tests that rule out a log soonest come first.
 func (o output) matches(text string) bool {
 	if o.prose {
 		return strings.Contains(text, o.mark) && o.start.MatchString(text)
@@ -69,7 +70,8 @@ var (
 	// logLine matches a piece of a line of klog, zap, capnslog, an audit log or a Trace[N] block.
 	logLine = regexp.MustCompile(
 		`[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6}|"(?:level|ts|auditID)\\*":|\.\d{6} [A-Z] \| |\.go:\d+\t|\(total time: `)
-	// appendedView is where notes that were kept with ">>" go on from a summary to a view, which quotes log lines.
+	// appendedView matches the start of the output of "retrospan show", which ">>" may have appended to a summary. It
+	// quotes log lines.
 	appendedView = regexp.MustCompile(`\n` + viewTitle)
 	colourCode   = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 )

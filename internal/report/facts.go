@@ -22,7 +22,7 @@ func Facts(stall *analysis.Stall, most FactLimits) []Fact {
 	return slices.Concat(causeFacts(stall, most), costFacts(stall, most))
 }
 
-// applying leaves out the facts that have no text.
+// applying returns the facts that have a text, and leaves out the others.
 func applying(facts ...Fact) []Fact {
 	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == nil })
 }

@@ -28,7 +28,7 @@ type sample struct {
 
 func one[T int | float64](value T) []sample { return []sample{{value: float64(value)}} }
 
-// by has a sample for every cause or every kind of event, so that a healthy run gives zeros.
+// by makes a gauge with a sample for every cause or every kind of event, so that a healthy run gives zeros.
 func by[Name ~string, T int | float64](key string, names []Name, value func(Name) T) []sample {
 	return analysis.Each(names, func(name Name) sample {
 		return sample{[]string{label(key, string(name))}, float64(value(name))}

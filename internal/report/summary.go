@@ -28,7 +28,7 @@ type Summary struct {
 	*analysis.Report
 	Links
 	shorten abbreviations
-	// addresses keeps the links that a summary shows, since it tries many layouts.
+	// addresses caches the links to traces, since a summary is laid out many times to find what fits a screen.
 	addresses map[convert.Ref]string
 	// Headline is the verdict in one sentence.
 	Headline Sentence

@@ -25,7 +25,7 @@ type column struct {
 	cells []Sentence
 }
 
-// names and figures add columns.
+// names adds columns of names, which are set left and may be cut. figures adds columns that are set right.
 func (t table) names(titles ...string) table   { return t.with(false, titles) }
 func (t table) figures(titles ...string) table { return t.with(true, titles) }
 

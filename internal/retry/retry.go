@@ -29,7 +29,7 @@ type Retrier struct {
 
 // An Attempt is how one try ended.
 type Attempt struct {
-	// Failed says that it failed, and Temporary that the next may not.
+	// Failed is set if the try failed, and Temporary if the next try may succeed.
 	Failed, Temporary bool
 	// Wait is the pause that the server asked for.
 	Wait time.Duration

@@ -43,7 +43,7 @@ type (
 func (s *Server) authorize(header http.Header) (string, *status.Status) {
 	got := header.Get("Authorization")
 	if s.options.Authorization != "" && got != s.options.Authorization {
-		// Some gateways do echo what they were given.
+		// The error repeats the credentials, as some gateways do.
 		return "", status.Newf(codes.Unauthenticated, "invalid credentials %q", got)
 	}
 	if !s.options.Multitenant {

@@ -63,7 +63,8 @@ func (e engine) launch(ports ports, traces int) launch {
 		command: []string{
 			e.program, "run", "--rm", "--name=" + name, publish(ports.otlp), publish(ports.ui),
 			"--env=" + noSelfTracing, image,
-			// Published ports lead to the container's own interface, and not to its loopback.
+			// Jaeger must listen on all of the container's interfaces, since a published port does not lead to its
+			// loopback.
 			configFlag("0.0.0.0", ports, traces),
 		},
 		cleanup: []string{e.program, "rm", "--force", "--volumes", name},

@@ -21,7 +21,7 @@ func freePorts() (ports, error) {
 		if err != nil {
 			return free, fmt.Errorf("no port is free: %w", err)
 		}
-		// Each is held until all are chosen, so that they differ.
+		// Each port is held open until all are chosen, so that they differ.
 		defer func() { _ = listener.Close() }()
 		*port = listener.Addr().(*net.TCPAddr).Port
 	}

@@ -38,7 +38,7 @@ func (c *Count) add(other Count) {
 
 // A batch is the spans of one line or request, encoded.
 type batch struct {
-	// parts has one for each process, in order of first appearance.
+	// parts has a part for each process, in order of first appearance.
 	parts         []part
 	partOfProcess map[*spans.Process]int
 	// spans are in the order of their trees, so those of a trace are adjacent.

@@ -42,7 +42,7 @@ func (c *conn) openGRPC(config *Config, headers map[string]string) error {
 	if config.Gzip {
 		options = append(options, grpc.WithDefaultCallOptions(grpc.UseCompressor(gzip.Name)))
 	}
-	// Passthrough resolves names as HTTP does, and reports why it could not.
+	// gRPC's passthrough resolver looks names up as HTTP does, and its errors say why a look-up failed.
 	channel, err := grpc.NewClient("passthrough:///"+c.url.Host, options...)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ type finding int
 
 const (
 	accepted finding = iota
-	// A refusal may be about the request being empty, so the route is used unless the other protocol is accepted.
+	// A server may refuse a probe only because it is empty, so its route is used unless the other protocol is accepted.
 	refused
 	badCertificate
 	// worksOtherwise means that an OTLP server answered, but over a protocol or scheme that the user's settings forbid.

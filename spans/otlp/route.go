@@ -32,7 +32,8 @@ func (r route) describe() string {
 	return name + " without TLS"
 }
 
-// routes lists the four ways to reach the endpoint: the allowed ones first, the likeliest leading.
+// routes lists the four ways to reach the endpoint: gRPC and HTTP, with and without TLS. The allowed ones come first,
+// and the likeliest first among them.
 func (c *Config) routes() []route {
 	endpoint := &c.Endpoint
 	local := serverurl.IsLoopback(endpoint.Hostname())

@@ -106,7 +106,7 @@ func (f *Fake) Trace(ref convert.Ref) *spans.Trace {
 	for span := range t.All() {
 		span.Start, span.End = span.Start.UTC(), span.End.UTC()
 	}
-	// Not sealed, so that goldens do not move with the hash either.
+	// The trace is not sealed, so that goldens do not change with the hash of its id.
 	copy(t.ID[:], fmt.Sprintf("%016d", ref))
 	return t
 }
@@ -139,7 +139,8 @@ func (f *Fake) Background(name string, start, length time.Duration) spans.Eviden
 	return evidence
 }
 
-// Condition adds a condition, in order of time. Stalls of its cause that start in it, and are added later, are its.
+// Condition adds a condition, and must be called in order of time. Stalls that are added later belong to it if they
+// have its cause and start in it.
 func (f *Fake) Condition(c spans.Condition, start, length time.Duration) {
 	c.Start, c.End = Epoch.Add(start), Epoch.Add(start+length)
 	c.Evidence = []spans.Evidence{
@@ -196,7 +197,7 @@ func (f *Fake) tieToStalls() {
 	}
 }
 
-// Bundle ends the adding.
+// Bundle returns all that was added. Nothing may be added afterwards.
 func (f *Fake) Bundle(account convert.Account) analysis.Bundle {
 	if f.build == nil {
 		f.build = tree
@@ -264,14 +265,15 @@ func (f *Fake) StallCount() int { return len(f.stalls) }
 // StallAt implements [analysis.Traces].
 func (f *Fake) StallAt(index int) convert.Stall { return f.stalls[index] }
 
-// BriefStallAt leaves out some of what a result does, so that a test notices who reads that.
+// BriefStallAt leaves out fields as [convert.Result.BriefStallAt] does, so that a test fails if a report relies on
+// them.
 func (f *Fake) BriefStallAt(index int) convert.Stall {
 	stall := f.stalls[index]
 	stall.Reason, stall.Evidence, stall.Slow = "", nil, nil
 	return stall
 }
 
-// BriefConditionAt leaves out what a result does.
+// BriefConditionAt leaves out the same fields as [convert.Result.BriefConditionAt].
 func (f *Fake) BriefConditionAt(index int) spans.Condition {
 	c := f.Conditions[index]
 	c.Reason, c.Culprit, c.Evidence, c.Advice = "", "", nil, nil

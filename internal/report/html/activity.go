@@ -112,7 +112,7 @@ func (a *activity) addStall(index int, stall *analysis.Stall) {
 	for _, node := range stall.Nodes {
 		process, logged := a.byKey[processKey{service, node}]
 		if stall.AtFault && service != "" {
-			// The others' logs can show a member at fault whose own log is missing.
+			// A member can be at fault although its own log is missing, since the other members' logs may show it.
 			process = a.processOf(&spans.Process{Service: service, Node: node})
 			process.AtFault = append(process.AtFault, index)
 		} else if !logged {

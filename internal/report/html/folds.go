@@ -12,7 +12,7 @@ const (
 	shortestFold = 5 * time.Minute
 )
 
-// A fold is a quiet time that the timeline draws narrow.
+// A fold is a long time with nothing to show, which the timeline squeezes into a narrow strip.
 type fold struct {
 	From   float64 `json:"from"`
 	To     float64 `json:"to"`

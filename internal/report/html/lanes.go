@@ -61,7 +61,7 @@ func (p *page) addLanes() {
 	}
 }
 
-// laneIndex only reads, so rows can be made on every core.
+// laneIndex returns the index of a process's lane. It changes nothing, so rows can be made on every core.
 func (p *page) laneIndex(process *spans.Process) int {
 	if i, ok := p.laneOf[processKey{process.Service, process.Location()}]; ok {
 		return i

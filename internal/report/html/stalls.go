@@ -39,7 +39,7 @@ type fact struct {
 	Text  []phrase `json:"text"`
 }
 
-// A cited is a piece of a stall's evidence.
+// A cited is one line of a stall's evidence, as the page lists it.
 type cited struct {
 	Row    int    `json:"row"` // in page.Rows
 	Source string `json:"source"`
@@ -130,7 +130,7 @@ func (p *page) markRenewal(lease analysis.Lease, refs []convert.Ref) (id string)
 	return id
 }
 
-// cite finds the row of a piece of evidence, and adds one if it is no trace of the page.
+// cite returns the row that holds a piece of evidence. If no trace on the page does, it adds a row.
 func (p *page) cite(evidence analysis.Evidence) cited {
 	key := citationOf(evidence)
 	if p.citedRows[key] == noRow {
