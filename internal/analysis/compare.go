@@ -211,6 +211,8 @@ func (c *Comparison) Check(limit Limit) (Check, Change) {
 		check.Unjudged = "in this run, " + reason
 	} else if reason := c.Base.cannotJudge(limit); reason != "" && (!check.Exceeded || c.Base.lacks["conditions"]) {
 		check.Unjudged = "in the base, " + reason
+	} else if limit.figure == anyReason && !c.Worse && c.hasUncomparedFailures() {
+		check.Unjudged = "a condition failed requests, and the base's summary has no conditions; save it again"
 	}
 	return check, change
 }

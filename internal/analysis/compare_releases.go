@@ -32,6 +32,15 @@ func (c *Comparison) withoutNewSources(base, now *Report) *Report {
 	return &fair
 }
 
+// hasUncomparedFailures reports whether the run has a fault that only a condition shows, such as an expired
+// certificate, and the base is too old to say whether it had that too. A gate must not pass over it.
+func (c *Comparison) hasUncomparedFailures() bool {
+	fails := func(condition Condition) bool {
+		return !condition.Planned && condition.Stalls == 0 && condition.Failures > 0
+	}
+	return c.Base.lacks["conditions"] && !c.SameLogs && slices.ContainsFunc(c.Now.Conditions, fails)
+}
+
 // sameLogs reports whether two reports are of the same files, unfiltered and judged by the same deadline.
 func sameLogs(base, now *Report) bool {
 	isFiltered := base.Input.Filtered > 0 || now.Input.Filtered > 0

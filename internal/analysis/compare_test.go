@@ -238,3 +238,19 @@ func TestTheSameLogsAreJudgedAnewByAnotherDeadline(t *testing.T) {
 		t.Error("a shorter deadline was put down to the release")
 	}
 }
+
+func TestABaseWithoutConditionsCannotPassARunThatFailsRequests(t *testing.T) {
+	for name, test := range map[string]struct {
+		base, now testRun
+		isJudged  bool
+	}{
+		"failures":      {usual().old("conditions"), usual().withCondition(40, dns), false},
+		"no failures":   {usual().old("conditions"), usual().withCondition(0, dns), true},
+		"the same logs": {usual().earlier("conditions"), usual().withCondition(40, dns), true},
+	} {
+		check := checkChange(t, analysis.Compare(test.base.saved(t), test.now.saved(t)), "worse")
+		if check.Exceeded || (check.Unjudged == "") != test.isJudged {
+			t.Errorf("%s: %+v", name, check)
+		}
+	}
+}
