@@ -97,7 +97,8 @@ func Compare(base, now *Report) *Comparison {
 	c := &Comparison{Version: 1, Scale: lengthRatio(base, now)}
 	c.NotCompared = Where([]string{"conditions", "events"}, lacks)
 	if base.Release != now.Release {
-		c.SameLogs, now = sameLogs(base, now), c.withoutNewSources(base, now)
+		c.SameLogs = sameLogs(base, now)
+		now = c.withoutNewSources(base, now)
 	}
 	c.Base, c.Now = newRun(base), newRun(now)
 	c.compareTotals()
@@ -225,7 +226,8 @@ func (c *Comparison) list(by Subject, unit Unit, isWorse func(Change) bool) {
 	for _, name := range plain.Distinct(slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(now))) {
 		change := c.change(by, name, unit, base[name], now[name])
 		changes = append(changes, change)
-		allExpected, allNow = allExpected+change.Expected, allNow+change.Now
+		allExpected += change.Expected
+		allNow += change.Now
 	}
 	for _, change := range Where(changes, Change.Notable) {
 		change.size = math.Abs(change.Growth()) / max(allExpected, allNow)

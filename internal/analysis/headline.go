@@ -59,7 +59,8 @@ func (all *harms) of(cause spans.Cause) *harm {
 		return (*all)[i]
 	}
 	h := &harm{failedIn: map[int]int{}, nodes: map[string]bool{}, stall: None, condition: None}
-	h.Cause, *all = cause, append(*all, h)
+	h.Cause = cause
+	*all = append(*all, h)
 	return h
 }
 

@@ -44,7 +44,8 @@ func (s *Summary) withoutDomains() *strings.Replacer {
 		if _, err := netip.ParseAddr(node); err == nil || taken[host] {
 			return nil
 		}
-		if taken[host] = true; host != "" {
+		taken[host] = true
+		if host != "" {
 			pairs = append(pairs, node, host)
 		}
 	}

@@ -102,7 +102,7 @@ func (s *section) writeText(out *screen) {
 // Markdown returns the document in GitHub's dialect. Text from a log, except plain words, is set as code, the only
 // place where GitHub makes no link, mention or emoji of it.
 func (d *Document) Markdown() string {
-	// A heading is bold already.
+	// The title gets no emphasis, since a Markdown heading is bold already.
 	blocks := []string{"## " + inline(d.title, ""), bullets(items(d.findings))}
 	for _, s := range d.sections {
 		if !s.isShown() {

@@ -72,6 +72,7 @@ func (g Gate) WriteJUnit(w io.Writer) error {
 	}
 	verdict := lines(g.Document.title, g.Document.findings)
 	suite := junitSuite{Properties: []junitProperty{{"verdict", g.Document.title.String()}}}
+	suite.Name = junitName
 	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
 		suite.Properties = append(suite.Properties, junitProperty{plain.Text(key), plain.Text(g.Tags[key])})
 	}
@@ -105,6 +106,6 @@ func (s *junitSuite) add(name string, failed bool, message, details string) {
 		test.Failure, test.Output = &junitProblem{message, details}, ""
 		s.Failures++
 	}
-	s.Name, s.Cases = junitName, append(s.Cases, test)
+	s.Cases = append(s.Cases, test)
 	s.Tests++
 }

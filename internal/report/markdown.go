@@ -55,9 +55,10 @@ var plainWord = regexp.MustCompile(
 // codeAmongWords leaves plain words as they are, and sets each sequence of other words as inline code.
 func codeAmongWords(text string) string {
 	var out, others []string
-	endRun := func() {
+	endCode := func() {
 		if len(others) > 0 {
-			out, others = append(out, code(strings.Join(others, " "))), nil
+			out = append(out, code(strings.Join(others, " ")))
+			others = nil
 		}
 	}
 	for word := range strings.SplitSeq(text, " ") {
@@ -65,10 +66,10 @@ func codeAmongWords(text string) string {
 			others = append(others, word)
 			continue
 		}
-		endRun()
+		endCode()
 		out = append(out, word)
 	}
-	endRun()
+	endCode()
 	return strings.Join(slices.DeleteFunc(out, func(word string) bool { return word == "" }), " ")
 }
 
