@@ -6,7 +6,7 @@ inputs:
     description: Log files, folders or archives, one on each line.
     required: true
   endpoint:
-    description: The OTLP endpoint, whose bearer token is the variable RETROSPAN_TOKEN. Without one, nothing is sent.
+    description: The OTLP endpoint. Without one, nothing is sent. The variable RETROSPAN_TOKEN is its bearer token.
     default: ""
   flags:
     description: More flags for "retrospan export", separated by white space.
