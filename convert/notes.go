@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -28,11 +29,7 @@ func (t *tally) noteAssumptions(moved []join.Zone, zone *time.Location) {
 	}
 	assumed := t.records.InAssumedZone()
 	if len(assumed) > 0 && zone == nil {
-		files := strings.Join(assumed, " and ")
-		if len(assumed) > 2 {
-			files = assumed[0] + " and others"
-		}
-		t.note("nothing shows the time zone of %s; taken as UTC, --timezone sets another", files)
+		t.note("nothing shows the time zone of %s; taken as UTC, --timezone sets another", nameFiles(assumed))
 	}
 	if t.logs.Undated > 0 {
 		t.note("%s left out, because the log gives no year; give --year, or print it with "+
@@ -51,6 +48,17 @@ func (t *tally) noteAssumptions(moved []join.Zone, zone *time.Location) {
 			t.records.FirstDrift, t.records.Drift)
 	}
 	t.noteShortfall(t.outcomes.Shortfall())
+}
+
+// nameFiles names two files, or the first of more. It gives a shared folder once, since a must-gather's fill a line.
+func nameFiles(files []string) string {
+	switch {
+	case len(files) > 2:
+		return files[0] + " and others"
+	case len(files) == 2 && path.Dir(files[0]) == path.Dir(files[1]):
+		return files[0] + " and " + path.Base(files[1])
+	}
+	return strings.Join(files, " and ")
 }
 
 var shortfallReasons = map[join.Reason]string{
