@@ -35,7 +35,7 @@ func (logs *Logs) Sample(yield func(*record.Table) bool) {
 			if !logs.lend(entries, yield) {
 				return
 			}
-			entries = nil
+			entries = entries[:0]
 		}
 		if entries == nil {
 			entries = probe
@@ -191,7 +191,7 @@ func (m *merger) batchesWithin(periods []interval.Interval) iter.Seq[[]Entry] {
 				if !yield(batch) {
 					return
 				}
-				batch = nil
+				batch = batch[:0]
 			}
 		}
 		if len(batch) > 0 {

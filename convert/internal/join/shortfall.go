@@ -75,10 +75,6 @@ func (o *Outcomes) Shortfall() Shortfall {
 
 // explainShortfall notes for each request that waited for etcd whether it was joined, or why not.
 func (x *callIndex) explainShortfall() {
-	hasClock := map[*record.Process]bool{}
-	for _, clock := range x.plan.Clocks {
-		hasClock[clock.APIServer] = true
-	}
 	x.outcomes = make([]Reason, len(x.Records))
 	for i := range x.requests {
 		q := &x.requests[i]
@@ -86,7 +82,7 @@ func (x *callIndex) explainShortfall() {
 		case x.holdsAnyCall(q):
 			x.outcomes[q.root.ID] = wasJoined
 		case x.waitedForEtcd(q):
-			x.outcomes[q.root.ID] = x.whyAlone(q, hasClock[x.Process(q.handler)])
+			x.outcomes[q.root.ID] = x.whyAlone(q, x.plan.hasClock[x.Process(q.handler)])
 		}
 	}
 }

@@ -19,6 +19,8 @@ type Plan struct {
 	Clocks []ClockOffset
 
 	etcdOnly bool
+	// hasClock is set for each apiserver that is in Clocks.
+	hasClock map[*record.Process]bool
 	// partial is set if the survey saw only some of the records.
 	partial bool
 	// nestsItself has the apiservers that print nested traces inside a request's block, as from Kubernetes 1.26.
@@ -70,6 +72,10 @@ func Survey(ctx context.Context, sample Sample, options Options) (*Plan, []Zone)
 		return nil, zones
 	}
 	s.withCalls = interval.Union(slices.AppendSeq(s.withCalls, maps.Values(s.memberTimes)))
+	s.hasClock = map[*record.Process]bool{}
+	for _, clock := range s.Clocks {
+		s.hasClock[clock.APIServer] = true
+	}
 	setSkews(s.Clocks)
 	findClusters(sample, s.Clocks, s.peers)
 	return s.Plan, nil
