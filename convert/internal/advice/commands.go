@@ -60,11 +60,12 @@ var layouts = map[cluster.Distribution]layout{
 		listCertificates: expiries("/var/lib/microshift/certs", "*.crt"),
 	},
 	cluster.K3s: {
-		unit:              "k3s",
-		etcdctlFlags:      etcdctlFlags("/var/lib/rancher/k3s/server/tls/etcd/", "server-ca", "client"),
-		etcdData:          "/var/lib/rancher/k3s/server/db",
-		listCertificates:  "k3s certificate check",
-		renewCertificates: "systemctl restart k3s", // it renews expired certificates as it starts
+		unit:             "k3s",
+		etcdctlFlags:     etcdctlFlags("/var/lib/rancher/k3s/server/tls/etcd/", "server-ca", "client"),
+		etcdData:         "/var/lib/rancher/k3s/server/db",
+		listCertificates: "k3s certificate check",
+		// k3s renews expired certificates as it starts.
+		renewCertificates: "systemctl restart k3s",
 	},
 	cluster.RKE2: {
 		hasStaticPods:     true,
@@ -88,7 +89,8 @@ var layouts = map[cluster.Distribution]layout{
 		etcdData:         "/var/snap/microk8s/common",
 		listCertificates: "microk8s refresh-certs --check",
 	},
-	cluster.Talos: {}, // its one way to list certificates prints their keys too
+	// Talos gets no command to list certificates, because its only one prints their private keys too.
+	cluster.Talos: {},
 	cluster.Kops: {
 		etcdData:         "/mnt/master-*",
 		listCertificates: expiries("/srv/kubernetes /etc/kubernetes/pki", "*.crt"),
@@ -188,7 +190,8 @@ func (c *Case) etcdctl() string {
 	case layout.hasStaticPods && exec != "":
 		return exec + " -- etcdctl" + layout.etcdctlFlags
 	case layout.hasStaticPods && c.runsOnHost(record.Etcd):
-		return "etcdctl" // an external etcd has certificates of its own
+		// An etcd that runs outside the cluster has its own certificates, at paths that are not known.
+		return "etcdctl"
 	default:
 		return "etcdctl" + layout.etcdctlFlags
 	}

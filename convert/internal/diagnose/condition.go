@@ -176,9 +176,10 @@ func (c *condition) atFault() []*record.Process {
 
 // An oomLine is the first line of evidence that a process ran out of memory.
 type oomLine struct {
-	file   string
-	line   int
-	start  int64 // when the condition began, in seconds
+	file string
+	line int
+	// start is when the condition began, in seconds.
+	start  int64
 	isKill bool
 }
 

@@ -53,7 +53,7 @@ type Options struct {
 	// Keep is the user's filter for results that have no request, by process and time. It may be nil. It changes no
 	// cause, since causes are found from all the evidence.
 	Keep func(process *spans.Process, during interval.Interval) bool
-	// File takes the stalls and conditions that have ended. With nil, they stay in memory.
+	// File stores the stalls and conditions that have ended. If it is nil, they stay in memory.
 	File *spill.File
 }
 

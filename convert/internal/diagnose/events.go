@@ -220,7 +220,8 @@ func (s *openStall) canBringOn(kind spans.EventKind) bool {
 	case spans.EventWebhookFailed:
 		return s.cause == spans.CauseWebhook || s.cause == spans.CauseAPIServerStarved
 	case spans.EventLeaderLost:
-		return false // the line counts as a wait, and so has its stall already
+		// A lost lease counts as a wait, and so has its stall already.
+		return false
 	default:
 		return s.cause != spans.CauseClient
 	}

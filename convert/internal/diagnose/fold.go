@@ -190,7 +190,8 @@ func (e *episode) measure() {
 		}
 		near := during.Widened(evidence.Drain)
 		if m.clue.lasts > 0 && m.Reason != record.NoReason {
-			near.Start = during.Start - evidence.LastingFailures // the line is logged as a call gives up
+			// An error is logged only as a call gives up, so the fault began earlier.
+			near.Start = during.Start - evidence.LastingFailures
 		}
 		e.near = interval.Extend(e.near, near)
 	}

@@ -176,7 +176,8 @@ func (p *controlPlane) findStall(w *evidence.Wait, part interval.Interval, is fu
 	for _, s := range slices.Backward(p.stalls) {
 		switch {
 		case !s.Touches(part.Widened(max(gap, s.gap()))) || !is(s):
-		case w.IsFailure() && s.Start > w.During.End: // an earlier stall is the likelier reason
+		// A stall that began after the failure is only a fallback, since an earlier one is the likelier reason.
+		case w.IsFailure() && s.Start > w.During.End:
 			later = s
 		default:
 			return s

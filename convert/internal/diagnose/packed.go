@@ -40,7 +40,8 @@ type packed struct {
 	Cause   spans.Cause
 	Planned bool
 
-	confidence uint8 // an index into confidenceCodes
+	// confidence is an index into confidenceCodes.
+	confidence uint8
 	failures   int32
 	during     interval.Interval
 	// atFault is set if the fault is known to be in one process or, for a stall, on the node of that process.

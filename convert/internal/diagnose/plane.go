@@ -71,7 +71,8 @@ func (p *controlPlane) decide(slice interval.Interval) {
 	p.reportStops(p.history.Add(entered.Facts, around.Start))
 	known := evidence.Batch{Waits: p.waits.near, Work: p.work.near, Facts: p.facts.near}
 	if p.isLive {
-		until := slice.End + evidence.RetryGap // a backlog may reach hours further
+		// Live logs with a backlog may reach hours ahead, so only the records just past the slice are taken.
+		until := slice.End + evidence.RetryGap
 		known.Waits, known.Work = p.waits.with(p.foreseen.Waits, until), p.work.with(p.foreseen.Work, until)
 		known.Facts = p.facts.with(p.foreseen.Facts, until)
 	}

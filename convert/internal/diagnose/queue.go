@@ -26,8 +26,8 @@ func (q *queue[T]) slide(to interval.Interval) []T {
 	return entered
 }
 
-// takeDue returns the items that are due before an instant and were not returned before, given those that have just
-// entered. The result is valid until the next call.
+// takeDue returns the items that are due before an instant and were not returned before. entered has the items that
+// [queue.slide] has just added. The result is valid until the next call.
 func (q *queue[T]) takeDue(entered []T, before int64) []T {
 	isDue := func(item T) bool { return due(item.Cite()) < before }
 	q.decided, q.undecided = split(q.decided[:0], evidence.Merge(q.undecided, entered), isDue)

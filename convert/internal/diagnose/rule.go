@@ -70,11 +70,11 @@ type notability uint8
 const (
 	never notability = iota
 	once
-	// A fact must be repeated to count if a healthy cluster may log it for a moment.
+	// repeated is for facts that a healthy cluster may log for a moment. They count only if they recur.
 	repeated
-	// A fact must be lasting to count if a healthy cluster logs it whenever a component starts.
+	// lasting is for facts that a healthy cluster logs whenever a component starts. They count only if they go on.
 	lasting
-	// The weakest facts count only if a user picked them: in a few pasted lines that show nothing else.
+	// picked is for the weakest facts. They count only in a few pasted lines that show nothing else.
 	picked
 )
 

@@ -139,7 +139,8 @@ func (s *openStall) isStall() bool {
 	}
 }
 
-const hugeStall = 1000 // counted in requests
+// hugeStall is the number of requests that makes a stall huge.
+const hugeStall = 1000
 
 // closeStall packs a stall that has ended.
 func (p *controlPlane) closeStall(s *openStall) {

@@ -12,8 +12,8 @@ import (
 // These weights say how surely an episode can have delayed a wait, which is called lying on the wait's path.
 const (
 	offPath = 0.0
-	// perhaps is for when the logs do not show whether the wait depended on the place of the episode, and oneOfSeveral
-	// for when that place is one of several that the wait may have used.
+	// The weight is perhaps if the logs do not show whether the wait depended on the faulty process. It is oneOfSeveral
+	// if that process is one of several that the wait may have used.
 	perhaps, oneOfSeveral = 0.6, 0.8
 	onPath                = 1.0
 	// ownLayer is for when the wait's own steps or error name the episode's cause.
@@ -55,7 +55,8 @@ func weigh(frame *evidence.Timeframe, episodes []*episode, w *evidence.Wait) ver
 		}
 	}
 	v := verdict{Wait: w, best: best.episode, sure: true, part: w.During}
-	// A lost lease tells of a whole deadline, which may be much longer than the fault that ran it out.
+	// A failure such as a lost lease covers a whole deadline, which may be much longer than the fault. So only the time
+	// within the episode is charged.
 	if v.best != nil && w.IsFailure() && w.During.Touches(best.Interval) && best.Length() > 0 {
 		v.part = w.During.Within(best.Interval)
 	}

@@ -70,7 +70,8 @@ func (b bucket[T]) sample() []T {
 	for margin := 2 * bucketMargin; len(sample) < leastSamples && margin <= widestMargin; margin += bucketMargin {
 		wider := startingIn(b.period, arrivals.Widened(margin))
 		if len(wider) > 4*leastSamples {
-			break // so much more work at once probably has another cause
+			// A margin that takes in this much more work has probably reached a different fault.
+			break
 		}
 		sample = wider
 	}

@@ -13,7 +13,8 @@ import (
 func (s *Timeframe) examineElections() {
 	elections := slices.Concat(s.Of(record.NoLeader), s.Of(record.LeaderChanged))
 	elections = slices.DeleteFunc(elections, func(f *Fact) bool {
-		return f.Op != record.OpOther // a member's first election, for which it lost no leader
+		// A member's first election after it starts is left out, since the member lost no leader.
+		return f.Op != record.OpOther
 	})
 	for _, election := range elections {
 		// A member notices only after its timeout that the leader is gone.

@@ -154,7 +154,8 @@ func (x *extractor) describeRequest(root *record.Record, w *Wait, size Size) {
 		w.Subject = x.resourceOf(root)
 	}
 	if target.Resource == "leases" && target.Name != "" && target.Namespace != "" {
-		w.Lease = x.clone(target.Namespace + "/" + target.Name) // stalls keep it, and can then share it
+		// Stalls keep the lease's name, so it is copied once here for all of them to share.
+		w.Lease = x.clone(target.Namespace + "/" + target.Name)
 	}
 	w.OfCollection = root.Op == record.OpDelete && target.Resource != "" && target.Name == ""
 	if root.Op == record.OpList {

@@ -66,7 +66,7 @@ type Fact struct {
 	// Failure is the error that the line gives, and Reason what that text proves.
 	Reason  record.Reason
 	Failure string
-	// Subject is what it is about: a lease, a webhook, a task or a process. Peer is an etcd member's id.
+	// Subject is what the fact is about: a lease, a webhook, a task or a process. Peer is an etcd member's id.
 	Subject, Peer string
 	// Leader and LostLeader are the ids of the leaders after and before an election.
 	Leader, LostLeader string

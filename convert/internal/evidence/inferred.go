@@ -27,8 +27,8 @@ const (
 	SilentLeader
 	BusyLeader
 	EvenHeartbeats
-	// These are a running member that answered in batches, after waits of up to Value. It waited for its own store
-	// (StoreWaits), or has no peer that it could have waited for (LoneBatches).
+	// StoreWaits and LoneBatches show a running member that answered in batches, after waits of up to Value. With
+	// StoreWaits it waited for its own store. With LoneBatches it has no peer that it could have waited for.
 	StoreWaits
 	LoneBatches
 	// StuckStore is a wait of Value for the member's own store, during which it logged a slow sync.

@@ -79,7 +79,8 @@ func (s *Timeframe) judgeWrites(b bucket[*Wait], pileUps []interval.Interval) {
 		return
 	}
 	writes = slices.DeleteFunc(slices.Clone(writes), func(w *Wait) bool { return w.Subject != subject })
-	// The margin may hold the flood, and the bucket only the usual writes before or after it.
+	// The flood may lie in the margin around this second, so it is dated from the second's own writes only if there are
+	// many.
 	if own := startingIn(writes, during); len(own) >= Crowd {
 		during.Start = own[0].Start
 		flood := inferred(WriteFlood, slices.MaxFunc(writes, byLength).Citation, during).with(int64(rate))

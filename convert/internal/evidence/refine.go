@@ -37,7 +37,7 @@ func (s *Timeframe) refineFollowers(datastore spans.Cause) {
 	if len(followers) == 0 {
 		return
 	}
-	onDatastore := map[string][]interval.Interval{} // by node
+	onDatastore := map[string][]interval.Interval{} // The key is a node's name.
 	for _, w := range s.Waits {
 		if w.Family == datastore {
 			onDatastore[w.Waiter.Node] = interval.Extend(onDatastore[w.Waiter.Node], w.During)

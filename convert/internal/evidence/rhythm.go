@@ -61,7 +61,9 @@ func (r *rhythm) measure(arrivals, answers []int64) {
 	from, _ := slices.BinarySearch(answers, first-nextRequest)
 	to, _ := slices.BinarySearch(answers, last+nextRequest)
 	r.answers = answers[from:to]
-	next, later := 0, 0 // the first answers that are not long before a moment, and not before it
+	// next is the index of the first answer that came at most nextRequest before the moment, and later that of the
+	// first answer that did not come before the moment.
+	next, later := 0, 0
 	for _, m := range r.starts {
 		for next < len(r.answers) && r.answers[next] < m.at-nextRequest {
 			next++

@@ -171,7 +171,7 @@ func (s *State) usualRate(before int64) float64 {
 			rates = append(rates, perSecond(written, known[i].at-known[i-1].at))
 		}
 	}
-	// One or two stretches may lie in the flood itself.
+	// One or two measured rates may come from the flood itself, so more are needed to tell the usual rate.
 	if len(rates) < Repeated {
 		return 0
 	}

@@ -21,7 +21,8 @@ func (s *Timeframe) examineMemory() {
 func (s *Timeframe) examineSyncs() {
 	stuck := map[*record.Process][]*Work{}
 	for _, work := range s.Work {
-		// Work that began over Drain before a sync, and ended after its start, is at least that long.
+		// Only work that began more than Drain before a sync and was still running at its start matters, so shorter
+		// work is skipped.
 		if work.Length() > Drain && 2*storeWait(work) > work.Length() {
 			stuck[work.Process()] = append(stuck[work.Process()], work)
 		}

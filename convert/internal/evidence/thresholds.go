@@ -97,7 +97,7 @@ const (
 	// diskFactor multiplies the threshold of a flood while syncs are slow or there is no leader. etcd batches its
 	// writes, so only a far larger flood slows a sound disk.
 	diskFactor = 10
-	// The usual rate is the median of this many stretches, each at least this long.
+	// The usual rate of writes is the median over up to rateStretches periods, each at least rateStretch long.
 	rateStretches, rateStretch = 120, 5 * second
 	// A read is large from this many keys, which is client-go's page, or this many bytes.
 	largeCount, largeSize = 500, 1 << 20

@@ -81,8 +81,8 @@ func (s *sample) take(b bucket[*Work]) {
 	s.measure(arrivals, s.allAnswers)
 }
 
-// around returns the work of a few more seconds than the sample's, since it takes more to show that something never
-// happened.
+// around returns the process's work in the widest margin around the bucket. Showing that something never happened takes
+// more work than the sample holds.
 func (s *sample) around() []*Work { return startingIn(s.of.work, s.bucket.Widened(widestMargin)) }
 
 // A lateness counts the transactions that one side saw late, and those that it saw at once. A message to a
@@ -298,7 +298,7 @@ func (s *Timeframe) judgeUnseenWaits(x *sample) {
 		return
 	}
 	fact := x.fact(UnseenWaits, length).with(int64(len(starts))).about(nil)
-	// An apiserver may use several members, and any of them may be the one.
+	// The paused member can be named only if the apiserver uses no other.
 	if members := s.CalledBy(fact.Process()); len(members) == 1 {
 		fact.About = members[0]
 	}

@@ -63,7 +63,7 @@ type Wait struct {
 // Answered reports whether the datastore is known to have served the request.
 func (w *Wait) Answered() bool { return !w.Failed && (w.Member != nil || w.Request && w.writes()) }
 
-// IsReadLoop reports whether it is the wait of a member's read loop, behind which its reads queue.
+// IsReadLoop reports whether this is the wait of a member's read loop, behind which the member's reads queue.
 func (w *Wait) IsReadLoop() bool { return w.Op == record.OpReadLoop }
 
 // IsFailure reports whether the wait comes from a logged failure, which does not say for how long anyone waited.

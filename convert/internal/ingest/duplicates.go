@@ -95,7 +95,7 @@ type sameRecord struct {
 	number               int64
 	start, duration      int64
 	name, detail, member string
-	// Only events need these.
+	// The remaining fields are set only for events.
 	subject, path, failure, value string
 }
 
@@ -114,7 +114,8 @@ func (w *Window) keyOf(r *record.Record) sameRecord {
 		key.detail, key.member = w.Text(r.Fields), process.MemberID
 		key.subject, key.path = w.Note(r, record.NoteSubject), w.Text(r.Key)
 		key.failure, key.value = w.Note(r, record.NoteFailure), w.Note(r, record.NoteValue)
-		if r.Timing == record.CoarseStamp { // many nodes may say the same within one second
+		// Many nodes may log the same event within one second, so the writer tells such events apart.
+		if r.Timing == record.CoarseStamp {
 			key.member = process.Service + " " + process.Node
 		}
 	case record.Background:

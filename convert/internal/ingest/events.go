@@ -10,7 +10,8 @@ import (
 func (w *Window) settleEvents() {
 	appender := w.NewAppender()
 	for _, r := range w.Events {
-		// An apiserver renews a lease of its own, in the kubelet's words.
+		// An apiserver renews a lease of its own, and logs a failure to do so with the same message as a kubelet's
+		// failed heartbeat.
 		if r.Event == record.HeartbeatFailed && w.Process(r).Component == record.APIServer {
 			r.Event, r.Name = record.RequestFailed, appender.Keep(record.RequestFailed.String())
 		}
@@ -31,7 +32,7 @@ const echoReach = 250 * record.Millisecond
 // markAborts marks each "timeout or abort" line whose request also has a "post-timeout activity" line.
 // Only the latter gives a length, and it starts at about the time of the former.
 func (w *Window) markAborts(timeouts []*record.Record, echoes map[*record.Record]bool) {
-	unmatched := map[string][]*record.Record{} // by path
+	unmatched := map[string][]*record.Record{} // The key is the request's path.
 	for _, r := range timeouts {
 		if r.Key != 0 && r.Duration() > 0 {
 			unmatched[w.Text(r.Key)] = append(unmatched[w.Text(r.Key)], r)

@@ -80,9 +80,11 @@ type File struct {
 	cluster.File
 	Bytes   int64
 	Skipped string
-	Program string // the program that its path suggests
-	Target  string // of a symbolic link
-	Err     error
+	// Program is the program that the file's path suggests.
+	Program string
+	// Target is where the file points, if it is a symbolic link.
+	Target string
+	Err    error
 	// IsBrokenLink is set for a symbolic link whose target is not in the bundle.
 	IsBrokenLink bool
 
@@ -158,7 +160,8 @@ func (logs *Logs) Err() error {
 	return logs.file.Err()
 }
 
-// Spill returns the file that holds the segments, for what is derived from them. It uses the disk only if they did.
+// Spill returns the temporary file that holds the segments, so that data derived from them can be kept there too. The
+// file uses the disk only if the segments did.
 func (logs *Logs) Spill() *spill.File { return logs.file }
 
 // Count is the number of records and events that were read, duplicates included.

@@ -95,7 +95,7 @@ type rotatedLog struct {
 	yield    func(job) bool
 	chunker  envelope.Chunker
 	splitter objects.Splitter
-	files    []*File // oldest first
+	files    []*File // The oldest file comes first.
 	started  bool
 }
 

@@ -206,7 +206,8 @@ func (p *sourcePool) lasting(lent *record.Source, writer *cluster.Writer) *recor
 	if p.ofWriter[writer] == nil {
 		p.ofWriter[writer] = lent
 	}
-	p.ofWriter[writer].Process = lent.Process // later lines may have shown which program it is
+	// Later lines may have shown which program the writer is.
+	p.ofWriter[writer].Process = lent.Process
 	return p.ofWriter[writer]
 }
 

@@ -155,7 +155,8 @@ func (logs *Logs) loadPart(in part, on clock, kinds kindSet) *loadedPart {
 	}
 	loaded.entries = loaded.entries[:0]
 	if in.table.LoadInto(&loaded.LoadedTable) != nil {
-		return loaded // the file keeps the error
+		// The temporary file remembers the error, and [Logs.Err] reports it.
+		return loaded
 	}
 	table := &loaded.Table
 	entries := slices.Grow(loaded.entries, len(table.Records))

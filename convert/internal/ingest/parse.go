@@ -26,7 +26,8 @@ type parsed struct {
 	errors  []*record.ErrorGroup
 	undated []record.UndatedEvent
 	loose   []kubetrace.Line
-	summary *cluster.Summary // nil for a job with no chunk
+	// summary is nil for a job with no chunk.
+	summary *cluster.Summary
 	tables  []*traffic.Table
 	// overfull is set when the chunk alone has more fragments than may be held.
 	overfull bool

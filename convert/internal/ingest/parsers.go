@@ -26,9 +26,9 @@ type parserSet struct {
 	requests   requestlog.Parser
 	klog       klog.Parser
 	journal    journal.Parser
-	// all has them in the order in which they are asked.
+	// all has the parsers in the order in which they are offered a message.
 	all []parse.Parser
-	// askedBy has the indexes of those that asked for lastCue.
+	// askedBy has the indexes of the parsers that asked for messages with lastCue.
 	lastCue envelope.Cue
 	askedBy []int
 }

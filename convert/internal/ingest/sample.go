@@ -61,7 +61,8 @@ func (logs *Logs) probes(yield func([]Entry) bool) {
 	}
 	for _, at := range logs.probeTimes() {
 		if next := m.peek(); next == nil || next.At > at {
-			continue // the last probe has it
+			// The previous probe has already covered this time.
+			continue
 		}
 		m.skipTo(at - probeLead)
 		var lead []Entry

@@ -67,7 +67,8 @@ func (logs *Logs) Stretches(size int) iter.Seq[Stretch] {
 func (m *merger) cut(size int, yield func(Stretch) bool) {
 	c := cutter{merger: m, mostBeyond: mostBeyond}
 	if m.logs.IsOwnSample() {
-		c.mostBeyond = sampleRecords // so few records cost little, even if each margin holds them all
+		// A bundle this small costs little even if each margin holds all its records.
+		c.mostBeyond = sampleRecords
 	}
 	for start := 0; c.has(start); {
 		end, busyUntil := c.endOfCore(start, size)

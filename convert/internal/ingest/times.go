@@ -6,8 +6,8 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
-// isUndated reports whether a record is left out because nothing shows its year. Unless
-// a guess is welcome, that is better than a backend filing its spans under a wrong date.
+// isUndated reports whether a record is left out because nothing shows its year. Unless the options allow the year to
+// be assumed, that is better than a backend filing the spans under a wrong date.
 func (logs *Logs) isUndated(r *record.Record) bool {
 	if !r.Is(record.NoYear) || logs.assumeYear {
 		return false

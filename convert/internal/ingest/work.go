@@ -88,7 +88,8 @@ func (m *member) closeWork() {
 			m.close(begin, event)
 		}
 	}
-	// These kinds of work stop a member for as long as they last, so one whose end was never logged is still reported.
+	// An election or a defragmentation stops a member for as long as it lasts, so one whose end was never logged is
+	// still reported.
 	for _, kind := range [...]record.EventKind{record.NoLeader, record.Defragmentation} {
 		begin := open[kind]
 		isOfKind := func(r *record.Record) bool { return r.Event == kind }

@@ -88,7 +88,8 @@ func (m *matcher) noteCandidates(claims []edge) {
 		best[claim.call] = max(best[claim.call], claim.chance)
 	}
 	for _, claim := range claims {
-		// Where many requests could own a call, none is likely to, although one of them surely does.
+		// A call that many requests could own is unlikely for each of them, although one surely made it. So the
+		// likeliest of them keep it as a candidate even at a low probability.
 		amongBest := owned[claim.call] >= 0.5 && claim.chance >= best[claim.call]/2
 		if claim.chance < plausible && !amongBest {
 			continue

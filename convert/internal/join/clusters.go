@@ -35,7 +35,8 @@ type clustering struct {
 	processes []*record.Process // in order of route
 	indexOf   map[*record.Process]int32
 	sets      disjointSets
-	clusters  []*cluster // indexed by the number of a set in the union-find
+	// clusters is indexed by the number of a set in sets.
+	clusters []*cluster
 }
 
 // findClusters numbers the cluster of every process. The surest evidence goes first:

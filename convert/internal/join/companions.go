@@ -113,7 +113,8 @@ func hasLostBytes(key string) bool {
 
 // encloseTraces puts each trace under the request stats that enclose it and start nearest before it.
 func (p *pairer) encloseTraces() {
-	const enough = 4 // how many request stats with exact times one trace is offered to
+	// enough is how many request stats with exact times one trace is compared with.
+	const enough = 4
 	if len(p.traces) == 0 {
 		return
 	}

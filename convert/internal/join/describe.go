@@ -22,8 +22,9 @@ type description struct {
 
 // descriptions has a description for each record. The records that etcd wrote for one call share one.
 type descriptions struct {
-	all   []description
-	index []int32 // by record id
+	all []description
+	// index has the position in all of each record's description, by record id.
+	index []int32
 }
 
 func (f *Forest) describeAll() {
@@ -113,7 +114,8 @@ func (f *Forest) Object(r *record.Record) string {
 
 // Verb returns Kubernetes' word for what a request did, or else etcd's.
 func (f *Forest) Verb(r *record.Record) string {
-	isOwnWork := r.Kind == record.Block && !r.IsRequest() // the apiserver's use of its storage, for no client
+	// A block that is no request shows the apiserver using its storage for itself, and not for a client.
+	isOwnWork := r.Kind == record.Block && !r.IsRequest()
 	switch {
 	case r.Op.Verb() != "":
 		return r.Op.Verb()
@@ -213,7 +215,8 @@ func (f *Forest) remoteHost(call *record.Record) string {
 
 func isLoopback(host string) bool {
 	if host == "" || host == "127.0.0.1" {
-		return host != "" // nearly every host is one of these two, so most calls need no parsing
+		// Nearly every host is empty or 127.0.0.1, so most calls need no parsing.
+		return host != ""
 	}
 	address, _ := netip.ParseAddr(host)
 	return address.IsLoopback()

@@ -33,7 +33,7 @@ func (c *ClockOffset) at(t int64) lag {
 	if other.at-t < t-nearer.at {
 		nearer, other = other, nearer
 	}
-	// Between two readings that differ, either may hold.
+	// Between two readings that differ, the clock may have either offset, so the spread grows with their difference.
 	return lag{nearer.offset, max(c.Spread, min(abs(other.offset-nearer.offset)/2, inStep/2))}
 }
 
@@ -117,7 +117,8 @@ func (c *ClockOffset) follow(slots []slot) (track []reading, spread int64) {
 // slots agree on.
 func (c *ClockOffset) readings(slots []slot) (found []reading) {
 	var seen []slot
-	var bySlot [][]vote // offsets are measured from the clock's usual offset
+	// The offsets in these votes are relative to the clock's usual offset.
+	var bySlot [][]vote
 	for i := range slots {
 		votes := c.votesNear(&slots[i])
 		if len(votes) > 0 {

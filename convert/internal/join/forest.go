@@ -15,7 +15,8 @@ type Forest struct {
 	// Roots are the records without a parent that belong to this time window. See [Forest.Claim].
 	Roots []*record.Record
 
-	nodes []node // by record id
+	// nodes is indexed by record id.
+	nodes []node
 	// Few records have candidates, so they are kept apart.
 	candidates map[*record.Record][]Candidate
 	// The descriptions are made at their first use, when the trees and the names in them are final.

@@ -87,7 +87,8 @@ type callIndex struct {
 	keys map[string]*keyCalls
 	// resources are the first path elements of the requests' keys, such as "pods".
 	resources map[string]bool
-	key       []byte // a buffer for the key that is being built
+	// key is a buffer for the key that is being built.
+	key []byte
 }
 
 func newCallIndex(f *Forest) *callIndex {
@@ -113,7 +114,8 @@ func newCallIndex(f *Forest) *callIndex {
 	for _, records := range byMember {
 		total += len(records)
 	}
-	x.calls = slices.Grow(f.scratch.calls[:0], total) // never grows again, so pointers into it hold
+	// The slice gets its full capacity now, so that pointers into it stay valid.
+	x.calls = slices.Grow(f.scratch.calls[:0], total)
 	f.scratch.calls = x.calls
 	latestEnd := int64(0)
 	for i, records := range byMember {

@@ -22,7 +22,8 @@ const (
 
 // A soleCall is the only call on a step's key that lies in that step.
 type soleCall struct {
-	at                    int64 // the step's start
+	// at is when the step started.
+	at                    int64
 	startsLate, endsEarly bool
 }
 

@@ -211,7 +211,8 @@ func (m *matcher) offerCalls(i int, clock *ClockOffset, calls []*call, likelihoo
 	s := &m.slots[i]
 	lag := clock.at(s.start)
 	middle := searchCalls(calls, s.start+lag.offset)
-	var lateness lateness // measured for the first call that needs it
+	// Lateness is measured only once a call needs it.
+	var lateness lateness
 	for j := max(0, middle-nearest); j < min(len(calls), middle+2*nearest); j++ {
 		c := calls[j]
 		if c.Start-lag.offset > s.end {

@@ -142,8 +142,8 @@ type relation uint8
 
 const (
 	unrelated relation = iota
-	onlyPart           // the request has at most one such part
-	oneOfMany          // it may have many, as of calls to webhooks
+	onlyPart           // The request has at most one part of this sort.
+	oneOfMany          // The request may have many parts of this sort, such as calls to webhooks.
 )
 
 // contains reports whether inner ran within outer. It allows for starts that are printed to the millisecond, and for a

@@ -15,7 +15,8 @@ import (
 const (
 	// mostCallsTried is how many calls on one key are tried for each slot.
 	mostCallsTried = 20_000
-	// Offsets agree if they lie in one window. The wide one is for networks with jitter and clocks that drift.
+	// Two clock offsets agree if both fit in a range of this width. wideWindow is for networks with jitter and clocks
+	// that drift.
 	narrowWindow, wideWindow = 6 * ms, 40 * ms
 )
 
@@ -209,7 +210,8 @@ func (o *offsetFinder) findByContainment() (ClockOffset, bool) {
 func (o *offsetFinder) newClock(agreeing []vote) ClockOffset {
 	clock := ClockOffset{APIServer: o.apiserver, Member: o.member.process, member: o.member}
 	prefix, found := o.commonestPrefix(agreeing)
-	clock.prefix, clock.hasPrefix = strings.Clone(prefix), found // it outlives the table
+	// The prefix is copied because the clock offset outlives the table that holds the text.
+	clock.prefix, clock.hasPrefix = strings.Clone(prefix), found
 	return clock
 }
 

@@ -51,8 +51,8 @@ func (x *callIndex) addRequest(root *record.Record) {
 	}
 }
 
-// readPrintedKeys finds the request's handler, and indexes the keys that its blocks print.
-// It returns the key that the request stored, and its object's name.
+// readPrintedKeys finds the request's handler, and indexes the keys that its blocks print. It returns the key that the
+// request stored, and its object's name.
 func (x *callIndex) readPrintedKeys(q *request) (key, name string) {
 	x.Walk(q.root, func(r *record.Record) {
 		name = cmp.Or(name, x.Field(r, record.FieldObjectName))

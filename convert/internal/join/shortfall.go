@@ -19,12 +19,12 @@ type Reason uint8
 // These are the reasons why a request has no call. A request gets the first that applies.
 const (
 	NoReason   Reason = iota
-	Rivals            // calls fit, but several requests could own them
-	OtherTimes        // no member logged a call at about that time
-	NoCall            // its apiserver used a member, which logged no call on its key then
-	OtherKeys         // no member logged a call on its key
-	NoOffset          // a member has its key, but the times of the two logs agree at no offset
-	wasJoined         // it has a call
+	Rivals            // Calls fit the request, but several requests could own them.
+	OtherTimes        // No member logged a call at about the request's time.
+	NoCall            // The apiserver used a member, which logged no call on the request's key at that time.
+	OtherKeys         // No member logged a call on the request's key.
+	NoOffset          // A member logged the request's key, but the times of the two logs agree at no offset.
+	wasJoined         // The request was joined to a call.
 	reasons
 )
 

@@ -28,13 +28,13 @@ type slot struct {
 type slotKind uint8
 
 const (
-	txnSlot   slotKind = iota // a step that is one transaction
-	readSlot                  // a step or a block that is one read, or starts with one
-	leaseSlot                 // a step that may be a lease grant
-	openSlot                  // time that no such step explains
+	txnSlot   slotKind = iota // The slot is a step that is one transaction.
+	readSlot                  // The slot is a step or a block that is one read, or starts with one.
+	leaseSlot                 // The slot is a step that may be a lease grant.
+	openSlot                  // The slot is time that no transaction, read or lease step explains.
 )
 
-// keyed returns the member's calls on the very key of the slot.
+// keyed returns the member's calls on exactly the slot's key.
 func (s *slot) keyed(m *member) []*call {
 	if s.request.unnamed || s.kind == leaseSlot {
 		return nil
@@ -85,7 +85,8 @@ func (x *callIndex) appendSlots(slots []slot, q *request, offset func(*record.Pr
 		}
 	})
 	if !q.handler.IsRequest() && q.op == record.OpUpdate && len(x.Items(q.root)) > 0 {
-		return slots // a storage block with steps prints its slow calls
+		// A storage block that has steps prints each slow call as one, so its other time hides no call.
+		return slots
 	}
 	waited := x.timeBeforeStorage(q.handler)
 	if waited > 10*ms {
@@ -177,7 +178,8 @@ func (x *callIndex) keyRead(q *request, r *record.Record, i int) *keyCalls {
 // untruncated estimates an item's true start and end, as the middle of what its printed time and duration allow. Both
 // were truncated to the millisecond, but the block's own start and end are known more exactly.
 func untruncated(r *record.Record, item *record.Item) (start, end int64) {
-	const handling = 150 * ms / 1000 // the least that a handler does before and after a step
+	// handling is the least time that a handler spends before and after a step.
+	const handling = 150 * ms / 1000
 	printed := item.Start - item.Start%ms
 	if item.Nested {
 		return (max(printed, r.Start) + printed + ms) / 2, item.End

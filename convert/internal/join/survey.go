@@ -25,7 +25,8 @@ type Plan struct {
 	partial bool
 	// nestsItself has the apiservers that print nested traces inside a request's block, as from Kubernetes 1.26.
 	nestsItself map[*record.Process]bool
-	// oldestFirst is negative for a member whose log has the newest record first.
+	// oldestFirst is positive for a member whose log has the oldest record first, and negative if it has the newest
+	// first.
 	oldestFirst map[*record.Process]int
 	// requestTags has the low 16 bits of each member's id, with which the ids of its requests start.
 	requestTags map[*record.Process]uint16
@@ -204,7 +205,8 @@ const fewPairs = 3
 // keep adds a clock, unless the same two processes have one that was measured on more pairs. Clocks drift, so
 // one from an earlier survey is replaced all the same, unless the new one has few pairs and is about the same.
 func (s *survey) keep(clock ClockOffset) {
-	clock.member = nil // the index is large, and is not needed again
+	// The member's index of calls is large, and is not needed again.
+	clock.member = nil
 	at, known := s.clockAt[clock.pair()]
 	switch {
 	case !known:

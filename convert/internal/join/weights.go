@@ -121,7 +121,8 @@ func (s *slot) heldUpStart(c *call, p placement) float64 {
 	}
 	density := 1 / ((p.gap + scale) * math.Log(1+p.length/scale))
 	if c.key == "" || s.request.unnamed || s.request.own[0] == nil {
-		density /= 10 // with neither a key nor a prompt start, little speaks for the pair
+		// A late call that cannot be matched by key is weak evidence for the pair.
+		density /= 10
 	}
 	if s.isList() {
 		return density

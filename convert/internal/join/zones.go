@@ -12,7 +12,7 @@ import (
 // A Zone is the time zone of a log that prints none, as proved by matching its records to another log's.
 type Zone struct {
 	Process *record.Process
-	// By is how far the process's local times must be moved back, and ProvedBy names the log that proved it.
+	// By is how far the process's local times must be moved back, and ProvedBy names the log that proved the zone.
 	By       time.Duration
 	ProvedBy string
 	Pairs    int

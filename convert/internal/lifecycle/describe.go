@@ -63,7 +63,8 @@ func describe(s *Stop, turns []*outage) string {
 		text += fmt.Sprintf("; it served for another %s, and was then away for %s",
 			plain.Duration(time.Duration(s.Away.Start-s.First.End)), plain.Duration(time.Duration(s.Away.Length())))
 	case len(last.ends) > 0 && s.Event.End.Equal(s.Event.Time):
-		text += "; back within a second" // objects have no finer times
+		// Kubernetes objects give times only in whole seconds.
+		text += "; back within a second"
 	case len(last.ends) > 0:
 		text += "; back after " + took
 	case firstOf(last.starts, record.Ready) != nil:

@@ -58,16 +58,25 @@ type Ending uint8
 // These are the ways in which a run can end.
 const (
 	// Uncited stands for the restarts that only a pod's count shows. They came before Away, which is an instant.
-	Uncited      Ending = iota
-	Unknown             // only the next start shows that the run ended
-	Abrupt              // like Unknown, in a log that would have shown an orderly stop
-	NodeBooted          // like Unknown, and the node booted before the next start
-	Exited              // with an exit code or by a signal, and nothing says why
-	Crashed             // with a fatal line
-	Orderly             // it was told to stop
-	LostLease           // a leader exits when it loses its lease
-	StartTimeout        // systemd gave up waiting for it
-	ProbeKilled         // the kubelet killed it after failed probes
+	Uncited Ending = iota
+	// Unknown means that only the next start shows that the run ended.
+	Unknown
+	// Abrupt is like Unknown, in a log that would have shown an orderly stop.
+	Abrupt
+	// NodeBooted is like Unknown, where the node booted before the next start.
+	NodeBooted
+	// Exited means that the process ended with an exit code or by a signal, and nothing says why.
+	Exited
+	// Crashed means that the process logged a fatal line.
+	Crashed
+	// Orderly means that the process was told to stop.
+	Orderly
+	// LostLease means that a leader exited because it lost its lease.
+	LostLease
+	// StartTimeout means that systemd gave up waiting for the process to start.
+	StartTimeout
+	// ProbeKilled means that the kubelet killed the container after failed probes.
+	ProbeKilled
 	OOMKilled
 )
 
@@ -79,11 +88,11 @@ type Intent uint8
 // These are the ways in which a stop can be asked for.
 const (
 	Unplanned     Intent = iota
-	BySignal             // something sent it SIGTERM or SIGINT
-	ByKubelet            // the kubelet stopped its container
-	BySystemd            // systemd stopped its unit
-	ByManifest           // its static pod was changed, as in a rollout
-	BeforeKubeadm        // a kubelet exits until kubeadm has configured it
+	BySignal             // Something sent the process SIGTERM or SIGINT.
+	ByKubelet            // The kubelet stopped the process's container.
+	BySystemd            // systemd stopped the process's unit.
+	ByManifest           // The process's static pod was changed, as in a rollout.
+	BeforeKubeadm        // A kubelet keeps exiting until kubeadm has configured it.
 )
 
 // tells reports whether facts of a kind say anything about a process's starts, stops or leases.

@@ -21,8 +21,10 @@ type outage struct {
 // findOutages splits a program's facts into outages, one for each time that it stopped.
 func (t *timeline) findOutages() []*outage {
 	var all []*outage
-	var starts []*evidence.Fact // the facts that show the process's latest start
-	var current *outage         // the outage that is going on, or that the latest start ended
+	// starts are the facts that show the process's latest start.
+	var starts []*evidence.Fact
+	// current is the outage that is going on, or that the latest start ended.
+	var current *outage
 	begin := func(o *outage) { all, current = append(all, o), o }
 	for _, f := range t.facts {
 		isOpen := current != nil && len(current.starts) == 0
@@ -84,7 +86,8 @@ func (o *outage) goesOnWith(f *evidence.Fact) bool {
 	case f.Kind == record.Stopped, f.Kind == record.StopAsked, f.Kind == record.NewManifest:
 		return gap < longestGrace
 	case f.Kind == record.Fatal && isCoarse(f) && !isCoarse(o.ends[0]):
-		return gap < exitDelay // its pod quotes the line, with the time of the exit
+		// A pod's status repeats the process's fatal line, dated at the exit that follows it.
+		return gap < exitDelay
 	case isGone, f.Kind != record.Shutdown && o.end(f.Kind) != nil:
 		return gap < sameMoment
 	case o.end(record.Shutdown, record.StopAsked, record.NewManifest, record.ProbeKill, record.StartTimedOut) != nil:

@@ -46,7 +46,7 @@ func (h *History) find(n name, writer *record.Process) *record.Process {
 		service = component.Service()
 	}
 	all := h.model.Processes()
-	// The logs of a single machine often do not name it.
+	// The logs of a single machine often do not name their node, so there any node matches.
 	isOneNode := len(nodesOf(all)) <= 1
 	namesakes := slices.DeleteFunc(all, func(p *record.Process) bool {
 		isThere := p.Node == n.node || isOneNode

@@ -81,9 +81,11 @@ func (t *timeline) withUncited(outages []*outage) []*outage {
 			before++
 			switch {
 			case o.first().End >= f.End && len(o.ends) > 0 && !slices.Contains(o.starts, f):
-				before-- // the process started and stopped within this second
+				// The process started and stopped within one second, so this outage came after the start.
+				before--
 			case o.end(record.NewManifest) != nil:
-				missing = int(f.Value) // a new pod counts anew
+				// A new manifest makes a new pod, whose restart count starts from zero.
+				missing = int(f.Value)
 			case o.isCertain() || len(o.starts) > 0:
 				missing -= max(1, o.uncited)
 			}

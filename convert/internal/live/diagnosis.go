@@ -28,10 +28,12 @@ type diagnosis struct {
 // A closedWindow holds the trees of records that one call of [joiner.step] closed.
 type closedWindow struct {
 	*tree.Builder
-	first     evidence.Ref
-	findings  []diagnose.Finding // for each root
+	first evidence.Ref
+	// findings has one entry for each root.
+	findings  []diagnose.Finding
 	undecided int
-	positions []ingest.Position // for each record, by its id
+	// positions has one entry for each record, by its id.
+	positions []ingest.Position
 	frontier  int64
 }
 
@@ -121,7 +123,8 @@ func (d *diagnosis) finishWork(position ingest.Position, fact *evidence.Fact) bo
 	return earlier != nil
 }
 
-// decideStrays diagnoses the trees that are far from the stream's time apart from all others, so they join no stall.
+// decideStrays diagnoses the trees whose time is far from the stream's. They get a diagnoser of their own, so that they
+// join none of the stream's stalls.
 func (d *diagnosis) decideStrays(closed *closedWindow, closing closing) {
 	if len(closing.strays) == 0 {
 		return

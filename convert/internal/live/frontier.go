@@ -187,7 +187,8 @@ func (j *joiner) countDropped(r *record.Record) {
 func (j *joiner) margin() []ingest.Entry {
 	from := j.frontier
 	for i := range j.open {
-		if entry := &j.open[i]; entry.Record.Op != record.OpBegin { // which may be held for minutes
+		// The start of background work is left out, since it may be held for minutes until the work ends.
+		if entry := &j.open[i]; entry.Record.Op != record.OpBegin {
 			from = min(from, entry.At)
 		}
 	}

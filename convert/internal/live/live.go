@@ -242,9 +242,11 @@ func (s *Stream) forgetGoneSources() {
 	}
 
 	logs, most := s.joiner.logs, len(s.order)+spareLogs
-	const sourcesPerLog = 8 // one for each sort of line
+	// A log may have one source for each sort of line in it.
+	const sourcesPerLog = 8
 	hasGrown := len(logs.Files) > most || len(logs.Sources()) > sourcesPerLog*most
-	hasGrown = hasGrown || logs.Count() > math.MaxInt32/2 // a Ref has 32 bits
+	// Roots are numbered in 32 bits, so the numbering must start again before it overflows.
+	hasGrown = hasGrown || logs.Count() > math.MaxInt32/2
 	if hasGrown || s.clock.elapsed-s.joiner.began > longestMemory {
 		s.finishJoiner()
 		s.joiner = newJoiner(s)

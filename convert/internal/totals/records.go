@@ -11,7 +11,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
-// Records are what the account of the input and its notes need to know of the records of one window, or of all.
+// Records holds the counts and examples that the report on the input needs, for one window or for all.
 type Records struct {
 	Blocks, EtcdTraces, Companions, AuditEvents, RequestLines, KineRecords int
 	Events, Incomplete                                                     int
@@ -24,7 +24,7 @@ type Records struct {
 	// Processes are those that have records.
 	Processes map[*record.Process]bool
 
-	// The first few files whose records, and whose events, are in a zone that was assumed.
+	// These are the first few files whose time zone was assumed, listed apart for records and for events.
 	recordsInAssumedZone, eventsInAssumedZone []string
 }
 

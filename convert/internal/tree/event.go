@@ -11,7 +11,8 @@ import (
 // Those are the events in which a process was out of service.
 func HasTrace(event *spans.Event) bool {
 	if event.Time.IsZero() {
-		return false // its line has no date
+		// An event whose line has no date cannot be placed in a trace.
+		return false
 	}
 	return event.Kind == spans.EventLeaderLost || event.Kind == spans.EventRestart || event.Kind == spans.EventOOMKill
 }

@@ -30,7 +30,7 @@ func addFields(attrs *attrlist.List, fields record.Fields) {
 
 // fieldKeys has the key of each listed field. It is nil for unlisted fields and for notes.
 var fieldKeys = func() [math.MaxUint8 + 1]*attrlist.Key {
-	// The values of these need no conversion for their names in OpenTelemetry.
+	// These fields are logged in the form that OpenTelemetry's attributes ask for, so their values need no conversion.
 	keys := [math.MaxUint8 + 1]*attrlist.Key{
 		record.FieldURL:       urlPathKey,
 		record.FieldQuery:     attrlist.NewKey(semconv.URLQueryKey),

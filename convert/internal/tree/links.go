@@ -77,7 +77,7 @@ func (b *Builder) addLinks(r *record.Record, all []spans.Span, memory *arena) {
 			continue
 		}
 		span := &all[1+candidate.Under]
-		// Jaeger takes a root's link for its parent, so a child carries it.
+		// Jaeger shows the target of a root span's link as that span's parent, so the link goes on a child span.
 		if span == top && b.IsRoot(r) {
 			span = childDuring(top, b.Aligned(candidate.Call))
 		}
@@ -177,7 +177,8 @@ func holdsUp(work *record.Record, overlap, wait int64, role record.Role) bool {
 	case work.Event == record.NoLeader, work.Event == record.LeaderChanged:
 		return true
 	case work.Event == record.Snapshot, work.Event == record.SnapshotSent:
-		return false // they run beside requests
+		// Snapshots run beside requests, and do not block them.
+		return false
 	case work.Op == record.OpReadLoop, work.Event == record.ReadIndexTimeout:
 		return role == record.ReadWait && overlap >= record.Millisecond
 	}

@@ -33,7 +33,8 @@ var (
 func StallHasService(stall *diagnose.PackedStall, service string) bool {
 	switch service {
 	case spans.EvidenceService:
-		return true // a stall cites at least one line
+		// Every stall cites at least one line.
+		return true
 	case spans.CostService:
 		return len(stall.Cost) > 0
 	default:
@@ -68,7 +69,7 @@ type stallBuilder struct {
 	cloner record.Cloner
 	// own is the stand-in of the root that was looked up last.
 	own StandIn
-	// processName is the name of process, which is that of the last span that needed one.
+	// process is the process of the last span that needed a process's name, and processName caches that name.
 	process     *spans.Process
 	processName string
 	groupOfName map[[2]string]*group
@@ -89,7 +90,7 @@ func (b *stallBuilder) build(stall *diagnose.Stall, condition spans.Link) *spans
 		part := b.addPart(root, "evidence", evidenceProcess)
 		b.addEvidence(part, stall.Evidence, stall.Cited)
 		if condition != (spans.Link{}) {
-			// Jaeger takes a root's link for its parent, so a child carries it.
+			// Jaeger shows the target of a root span's link as that span's parent, so the link goes on a child span.
 			part.Links = []spans.Link{condition}
 			attributesOf(part).AddString(linksKey, "the condition that caused the stall")
 		}

@@ -83,7 +83,8 @@ func (b *Builder) standIn(root *record.Record, s *StandIn) {
 type SpilledStandIns struct {
 	entries spill.Slice[standInEntry]
 	texts   spill.Slice[byte]
-	lengths spill.Slice[int32] // of each text
+	// lengths has the length of each text in texts.
+	lengths spill.Slice[int32]
 	sources []*record.Source
 }
 
@@ -105,7 +106,8 @@ func (b *Builder) SpillStandIns(file *spill.File) *SpilledStandIns {
 	scratch.entries = reuse.Zeroed(scratch.entries, len(b.Roots))
 	entries, texts := scratch.entries, &scratch.texts
 	texts.reset()
-	defer texts.reset() // so that the pool does not keep the window in memory
+	// Pooled texts would otherwise keep the window in memory.
+	defer texts.reset()
 	var s StandIn
 	var e standInEntry
 	for i, root := range b.Roots {
@@ -150,7 +152,7 @@ func (d *distinctTexts) reset() {
 	d.all, d.indexes[""] = append(d.all[:0], ""), 0
 }
 
-// set changes an index to that of a text. It is often right already, which is quicker to see than to look up.
+// set stores the index of a text in *index. That often holds the right index already, so it is checked before the map.
 func (d *distinctTexts) set(index *int32, text string) {
 	if d.all[*index] == text {
 		return

@@ -193,7 +193,8 @@ func sortByStart(children []*spans.Span) {
 func (b *Builder) spanKind(r *record.Record) trace.SpanKind {
 	parent := b.Parent(r)
 	if parent != nil && (parent.Kind.IsCall() || r.IsRequest() && b.Process(parent) == b.Process(r)) {
-		return trace.SpanKindInternal // the record above is the server's span
+		// The parent record's span is the server span already.
+		return trace.SpanKindInternal
 	}
 	if r.IsRequest() || r.Kind.IsCall() && r.Op != record.OpReadLoop && !b.IsReplicated(r) {
 		return trace.SpanKindServer

@@ -33,8 +33,9 @@ type Archive struct {
 // A Window is a [Stored] whose records have been read back into memory.
 type Window struct {
 	*join.Forest
-	Stored   *Stored
-	Findings []diagnose.Finding // for each root
+	Stored *Stored
+	// Findings has one entry for each root.
+	Findings []diagnose.Finding
 	Builder  func() *tree.Builder
 }
 
@@ -57,7 +58,7 @@ func (s *Stored) KeptOf(forest *join.Forest) iter.Seq2[evidence.Ref, *record.Rec
 	}
 }
 
-// Add adds the next window. The diagnosis will give findings for so many of its roots.
+// Add adds the next window. waits is the number of its roots for which the diagnosis will give a finding.
 func (a *Archive) Add(w *Stored, waits int) {
 	a.stored = append(a.stored, w)
 	a.undecided = append(a.undecided, &undecided{w, make([]diagnose.Finding, w.roots), waits})
@@ -88,7 +89,7 @@ func (a *Archive) IsKeptWork(ref evidence.Ref) bool {
 	return stored.KeptWork.Has(int(ref - stored.First))
 }
 
-// IsOfOthers reports whether the filter drops a trace for its client, object or node.
+// IsOfOthers reports whether the user's filter drops a trace because of its client, object or node.
 func (a *Archive) IsOfOthers(ref evidence.Ref) bool {
 	stored := a.storedAt(ref)
 	return stored.OfOthers.Has(int(ref - stored.First))

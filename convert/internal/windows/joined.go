@@ -40,7 +40,8 @@ func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] 
 	}
 	type result struct {
 		value T
-		read  int // entries; 0 if the window was given up
+		// read is the number of entries that were read, or 0 if the window was given up.
+		read int
 	}
 	claims := claimer{taken: map[ingest.Position]bool{}}
 	// One goroutine does all the work on a window, while that is in its core's cache.
@@ -58,7 +59,8 @@ func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] 
 			window.ApplyMoves()
 		}
 		job.Wait()
-		stretch.Release() // the earlier windows have been made too
+		// After the wait all earlier windows have been made too, so the stretch's memory can be reused.
+		stretch.Release()
 		first := claims.claim(window, forest)
 		job.Pass()
 		header := Header{First: first, Starts: stretch.Starts(), Duplicates: window.Duplicates, Outcomes: forest.Outcomes()}

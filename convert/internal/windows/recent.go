@@ -10,8 +10,9 @@ const recentWindows = 5
 
 // A recent keeps what was loaded of the windows that were asked for last. It is safe for concurrent use.
 type recent[T any] struct {
-	mu      sync.Mutex
-	entries []recentEntry[T] // the most recently used first
+	mu sync.Mutex
+	// entries has the most recently used window first.
+	entries []recentEntry[T]
 }
 
 type recentEntry[T any] struct {

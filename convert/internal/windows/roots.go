@@ -28,7 +28,7 @@ func (a *Archive) NewRoots() tree.Roots { return &roots{archive: a, loaded: a.Ro
 type roots struct {
 	archive *Archive
 	loaded  tree.LoadedRoots
-	// last is the window that was asked for last, and saved its stand-ins, or nil.
+	// last is the window that was asked for last. saved has its stand-ins, or is nil if none were saved.
 	last  *Stored
 	saved *tree.StandIns
 }
