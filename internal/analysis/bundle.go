@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"iter"
-	"time"
 
 	"github.com/retrospan/retrospan/convert"
 	"github.com/retrospan/retrospan/spans"
@@ -17,7 +16,6 @@ type Traces interface {
 	TraceInfo(convert.Ref) convert.TraceInfo
 	Trace(convert.Ref) *spans.Trace
 	AlignedTrace(convert.Ref) *spans.Trace
-	ClockOffset(*spans.Process) time.Duration
 	Search(name string, prefix [spans.IDPrefixBytes]byte) (named, prefixed []convert.Ref)
 	StallCount() int
 	StallAt(index int) convert.Stall

@@ -14,7 +14,7 @@ import (
 )
 
 // withEtcdAhead reads a recording whose etcd's clock is ahead by some time.
-func withEtcdAhead(t *testing.T, by time.Duration) Bundle {
+func withEtcdAhead(t *testing.T, by time.Duration) *convert.Result {
 	t.Helper()
 	const logs = "../../testdata/bundles/a-single-1.29/logs/cp1/"
 	file, err := os.Open(logs + "etcd.log.gz")
@@ -45,14 +45,15 @@ func withEtcdAhead(t *testing.T, by time.Duration) Bundle {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return BundleOf(result)
+	return result
 }
 
 func TestAnIDFindsItsTraceOnASkewedClock(t *testing.T) {
-	r := New(withEtcdAhead(t, 90*time.Second), Options{})
+	result := withEtcdAhead(t, 90*time.Second)
+	r := New(BundleOf(result), Options{})
 	skewed := 0
 	for info := range r.Traces.TraceInfos() {
-		if r.Traces.ClockOffset(info.Process) < time.Minute || skewed == 5 {
+		if result.ClockOffset(info.Process) < time.Minute || skewed == 5 {
 			continue
 		}
 		skewed++
@@ -68,7 +69,7 @@ func TestAnIDFindsItsTraceOnASkewedClock(t *testing.T) {
 
 func TestSkewChangesNoFigure(t *testing.T) {
 	figures := func(by time.Duration) map[string]time.Duration {
-		a := New(withEtcdAhead(t, by), Options{})
+		a := New(BundleOf(withEtcdAhead(t, by)), Options{})
 		last := a.Slowest.Spans[len(a.Slowest.Spans)-1]
 		return map[string]time.Duration{
 			"period":            a.End.Sub(a.Start),

@@ -47,7 +47,6 @@ type Fake struct {
 
 func (f *Fake) TraceInfo(ref convert.Ref) convert.TraceInfo { return f.infos[ref] }
 func (f *Fake) StallNumber(index int) int                   { return index + 1 }
-func (f *Fake) ClockOffset(*spans.Process) time.Duration    { return 0 }
 func (f *Fake) AlignedTrace(ref convert.Ref) *spans.Trace   { return f.Trace(ref) }
 
 func (f *Fake) Findings() iter.Seq[convert.TraceInfo] {
