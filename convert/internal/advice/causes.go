@@ -9,7 +9,8 @@ import (
 
 // table has the steps for each cause, most useful first. The first that applies would confirm the cause.
 var table = map[spans.Cause][]step{
-	spans.CauseEtcd: nil, // a stall of plain etcd gets the checks of its candidate causes
+	// A stall that is known only to be in etcd gets the checks of its candidate causes.
+	spans.CauseEtcd: nil,
 	spans.CauseEtcdDisk: {
 		say("check etcd's syncs{on}: a 99th percentile over 10 ms is too slow",
 			percentile("etcd_disk_wal_fsync_duration_seconds", "instance")),
@@ -222,7 +223,8 @@ var webhookTimes = percentile("apiserver_admission_webhook_admission_duration_se
 
 func checkWebhook(c *Case) spans.Advice {
 	name := "the webhook"
-	if isWord(c.Subject) { // a failed conversion may name only a Go type
+	// A failed conversion webhook may be known only by a Go type, which is no usable name.
+	if isWord(c.Subject) {
 		name = c.Subject
 	}
 	if c.Reason == record.WebhookFailure {

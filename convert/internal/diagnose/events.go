@@ -194,7 +194,7 @@ func (p *controlPlane) tie(kind spans.EventKind, line *evidence.Fact, own *openS
 		if !stall.isStall() || !stall.canBringOn(kind) || line.Start > stall.End+lateness {
 			continue
 		}
-		// A stall that is still under way comes before one that is over.
+		// A stall that is still under way is preferred to one that is over.
 		nearness := evidence.QuickRestart - max(line.Start-stall.End, 0) + line.Within(stall.Interval).Length()
 		// The kernel reports trouble as it ends, and an election is an effect only of what came before it.
 		latest := line.End

@@ -9,8 +9,9 @@ import (
 	"github.com/retrospan/retrospan/spans"
 )
 
-// Someone who pastes a few lines has picked them for what they show. So where they show nothing worse, a sign
-// that a whole log would have to repeat is the answer. It explains no wait, and outranks nothing.
+// Someone who pastes a few lines has picked them for what they show. So if the lines show nothing worse, a weak sign is
+// reported as a condition, although in a whole log it would have to repeat. Such a condition explains no wait, and
+// outranks no other.
 
 // noteSigns gathers, for each cause, the facts of the timeframe that could make a condition by themselves.
 func (p *controlPlane) noteSigns() {

@@ -111,7 +111,8 @@ const (
 	apiserver
 	// peer is the member that the line names.
 	peer
-	// memberOnNode is for the kernel's and the kubelet's lines. They say nothing of a member elsewhere.
+	// memberOnNode is the etcd member on the node that logged the line. It is for the kernel's and the kubelet's lines,
+	// which say nothing of a member elsewhere.
 	memberOnNode
 	subject
 	everywhere

@@ -161,7 +161,7 @@ func (p *controlPlane) closeStall(s *openStall) {
 		}
 	}
 	slices.SortFunc(out.leaders, worseLease)
-	// Huge stalls are few, so a report is sure to unpack each, often several times.
+	// A report is sure to unpack each of the few huge stalls, often several times, so they are sorted once here.
 	if len(s.slow) > hugeStall {
 		s.sort()
 	}

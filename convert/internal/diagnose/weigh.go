@@ -162,7 +162,8 @@ func untilBack(frame *evidence.Timeframe, e *episode, w *evidence.Wait) float64 
 		return offPath
 	case frame.LackedQuorum(w.During) && costQuorum(frame, e):
 		return onPath
-	// The other members managed without it at first, so whatever stopped one of them later explains the wait better.
+	// The cluster kept its quorum when this member went down, so whatever stopped another member later explains the
+	// wait better.
 	case frame.LackedQuorum(w.During):
 		return perhaps
 	case w.Answered() && (!e.closed || w.Whole.End < e.End-evidence.Drain):

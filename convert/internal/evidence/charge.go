@@ -72,7 +72,8 @@ func (c *charger) chargeLayers(root *record.Record, w *Wait) *record.Record {
 	spent := &c.layers[best]
 	w.Family, w.Confidence, w.During = layerFamilies[best], spans.Observed, spent.bounds(w.Whole)
 	w.Step, w.StepLength, w.Subject, w.Role = spent.step, spent.stepLength, spent.webhook, spent.role
-	// These steps are also slow on a bad network, or on a node that is short of CPU.
+	// Steps in these layers are also slow on a bad network or on a node that is short of CPU, so the cause is only
+	// likely.
 	if best == inEtcd || best == inClient || best == inAPIServer {
 		w.Confidence = spans.Likely
 	}

@@ -127,8 +127,8 @@ func (s *Timeframe) leaderWasSyncing(election *Fact) bool {
 	return Coverage(interval.Union(syncs), election.During) > 1-LeastCover
 }
 
-// othersKeptRunning reports whether another member showed life while one had no leader, and none started again.
-// Silence is no proof: a member whose machine lost power logs no election either.
+// othersKeptRunning reports whether another member showed that it was running while one had no leader, and no member
+// restarted. Silence is no proof: a member whose machine lost power logs no election either.
 func (s *Timeframe) othersKeptRunning(election *Fact) bool {
 	running := election.Leader == election.LostLeader && election.Leader != election.Process().MemberID
 	for _, line := range startingIn(s.Facts, election.During) {
@@ -147,7 +147,7 @@ func (s *Timeframe) othersKeptRunning(election *Fact) bool {
 // before, there is no majority until it has started.
 func (s *Timeframe) examineMembership() {
 	for _, change := range slices.Concat(s.Of(record.VoterAdded), s.Of(record.MemberRemoved)) {
-		// A member that starts logs its old changes again.
+		// A member that starts logs its old membership changes again, so changes near a start are skipped.
 		if len(loggedBy(change.Process(), s.During(change.During.Widened(LastingFailures), record.Started))) > 0 {
 			continue
 		}

@@ -39,8 +39,8 @@ type extractor struct {
 	waits  slab[Wait]
 	work   slab[Work]
 
-	// ref is the root that is being read, shown the record that its wait cites, and request the work of its outermost
-	// block, or nil.
+	// ref identifies the root that is being read, and shown is the record that the root's wait cites. request is the
+	// work of the root's outermost block, or nil.
 	ref     Ref
 	shown   *record.Record
 	request *Work

@@ -59,7 +59,7 @@ func ServesCluster(process *record.Process) bool {
 // familyOf returns what a line shows someone to have waited for, or "". failed is set if the line reports a
 // failure, and not a measured wait.
 func (s *Timeframe) familyOf(line *Fact) (family spans.Cause, failed bool) {
-	// A sidecar that probes a member is refused whenever that restarts, and nobody depends on it.
+	// A sidecar that probes a member is refused whenever the member restarts, and no client depends on the sidecar.
 	if line.Kind == record.StoreCallFailed && !ServesCluster(line.Process()) {
 		return "", false
 	}

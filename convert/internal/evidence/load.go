@@ -69,7 +69,8 @@ func (s *Timeframe) judgeWrites(b bucket[*Wait], pileUps []interval.Interval) {
 		return
 	}
 	rate, bytes := s.rates(writes)
-	// Behind a stuck disk or a lost leader the usual writes pile up, and every one of them is logged.
+	// Behind a stuck disk or a lost leader the usual writes pile up and are all logged, so it then takes a higher rate
+	// to show a flood.
 	during, factor := b.during(), 1.0
 	if Coverage(pileUps, during) >= LeastCover {
 		factor = diskFactor
@@ -79,8 +80,8 @@ func (s *Timeframe) judgeWrites(b bucket[*Wait], pileUps []interval.Interval) {
 		return
 	}
 	writes = slices.DeleteFunc(slices.Clone(writes), func(w *Wait) bool { return w.Subject != subject })
-	// The flood may lie in the margin around this second, so it is dated from the second's own writes only if there are
-	// many.
+	// The flood may lie in the margin around this second, so the second counts as flooded only if it has many of the
+	// writes itself.
 	if own := startingIn(writes, during); len(own) >= Crowd {
 		during.Start = own[0].Start
 		flood := inferred(WriteFlood, slices.MaxFunc(writes, byLength).Citation, during).with(int64(rate))

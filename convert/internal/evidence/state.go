@@ -45,8 +45,8 @@ type activity struct {
 	// tracesWrites is set once a member has logged a slow transaction. Before 3.5, etcd logs no wait for raft.
 	tracesWrites bool
 
-	// The rest is about the present [Timeframe]. busy is when a member had slow calls of its own clients, and running
-	// when it is known to have run.
+	// The remaining fields are about the present [Timeframe]. busy is when a member had slow calls of its own clients,
+	// and running is when it is known to have run.
 	work          []*Work
 	busy, running []interval.Interval
 }

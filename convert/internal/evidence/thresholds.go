@@ -6,7 +6,7 @@ import "github.com/retrospan/retrospan/convert/internal/record"
 
 const ms, second, minute = record.Millisecond, record.Second, 60 * record.Second
 
-// Stalls and conditions.
+// These thresholds say where stalls and conditions begin and end, and which are worth reporting.
 const (
 	// ShortestStall is the length from which etcd warns of a call. Healthy clusters log some shorter ones.
 	ShortestStall = 300 * ms
@@ -37,7 +37,7 @@ const (
 	Repeated = 3
 )
 
-// Weighing.
+// These thresholds decide which cause a wait is charged to.
 const (
 	// LayerFraction is the fraction of a request's time that a layer must take to count as what the request waited for.
 	LayerFraction = 0.4
@@ -51,7 +51,7 @@ const (
 	Crowd = 10
 )
 
-// The timing of one process.
+// These thresholds judge a process by when its work starts and ends.
 const (
 	// Timing is judged a bucket at a time, from the work in a margin around it. Faults last for seconds.
 	bucketLength, bucketMargin = second, 750 * ms
@@ -84,11 +84,11 @@ const (
 	longestRoundTrips = 1500 * ms
 	// backlog is how long a process that wakes takes to answer what has queued.
 	backlog = 150 * ms
-	// shortestTimeout is that of the apiserver's health check of etcd. A read that times out prints no failure.
+	// shortestTimeout is the timeout of the apiserver's health check of etcd. A read that times out prints no failure.
 	shortestTimeout = 2 * second
 )
 
-// Load.
+// These thresholds tell heavy load from ordinary load.
 const (
 	// A flood has this many writes, or bytes, a second. Hundreds of nodes write less of any one resource.
 	floodWrites, floodBytes = 50, 1 << 20

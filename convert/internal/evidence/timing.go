@@ -180,7 +180,7 @@ func (s *sample) waitedForStore() bool {
 		return false
 	}
 	usual := medianLength(s.waits)
-	// One late apply also follows a lost packet, since the news of a commit comes in a later one.
+	// One late apply is not enough, since a lost packet causes that too: a member learns of a commit in a later packet.
 	return slices.ContainsFunc(s.work, func(w *Work) bool { return isSlowCommit(w.Lock, usual) }) ||
 		count(s.work, func(w *Work) bool { return isSlowCommit(w.Applies, usual) }) > 1
 }
@@ -198,7 +198,8 @@ func (s *Timeframe) judgeLinks(x *sample) {
 	case slices.ContainsFunc(x.around(), func(w *Work) bool { return isSlowCommit(w.Lock, usual) }):
 	// No network makes a leader's heartbeats late.
 	case len(s.gapsAround(s.slowPeer(x), x.bucket)) > 0:
-	// etcd would have logged a sync this long. It may also be two short ones, unless it happens again and again.
+	// etcd would have logged a sync this long, so the wait was for the peers. The wait may also be two short syncs,
+	// unless it is much longer or happens again and again.
 	case longest > unloggedSync:
 		if moments, _ := batches(x.waits); longest > 2*unloggedSync || moments >= leastMoments && usual >= silentSyncs {
 			s.add(x.fact(PeerWaits, raftWait).about(s.slowPeer(x)))

@@ -126,7 +126,7 @@ func (w *Window) keyOf(r *record.Record) sameRecord {
 }
 
 // rankOfCopy ranks the duplicates of a record: whole ones first, then by their number of steps, then by how well their
-// log identifies its writer. The last is equal for all of a log's records, which so stay with one process.
+// log identifies its writer. That last rank is the same for all of a log's records, so they stay with one process.
 func (w *Window) rankOfCopy(r *record.Record) []int {
 	return []int{
 		count(!r.Is(record.Incomplete)),

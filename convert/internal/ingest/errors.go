@@ -39,7 +39,8 @@ func (logs *Logs) dropUndatedQuotes() {
 
 // IsExcerpt reports whether the input is as short as the lines that someone picks for a bug report.
 func (logs *Logs) IsExcerpt() bool {
-	return logs.size() <= 64<<10 // what GitHub takes in an issue
+	// This is the most that the text of a GitHub issue can hold.
+	return logs.size() <= 64<<10
 }
 
 // IsFewLines reports whether the input is at most a screenful, so that someone has read and picked each line.

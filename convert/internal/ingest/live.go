@@ -133,7 +133,8 @@ func (l *Live) Settle(options cluster.Options) (entries []Entry, damage []record
 		return nil, nil
 	}
 	*l.Cluster = *l.survey.Settle(options)
-	l.sources.takeLent() // those of quiet writers stay with them
+	// Sources that were lent while settling belong to writers with no records, and are not reused.
+	l.sources.takeLent()
 	for _, table := range l.unsettled {
 		for _, r := range table.Records {
 			source := l.sources.lasting(l.Source(r), l.survey.Writer(r.Source))
@@ -144,7 +145,8 @@ func (l *Live) Settle(options cluster.Options) (entries []Entry, damage []record
 		table.log.Reached = l.reached(table)
 	}
 	for _, found := range l.Damage {
-		found.Source = &record.Source{File: found.Source.File} // copied, since the parser reuses the original
+		// The source is copied, since the parser reuses the original.
+		found.Source = &record.Source{File: found.Source.File}
 		damage = append(damage, found)
 	}
 	l.sources.recycle()
@@ -179,7 +181,8 @@ func (l *Live) Align(e *Entry) { e.Shift, e.At = l.aligned(&segment{}, e.Record)
 type sourcePool struct {
 	table    *record.Table
 	ofWriter map[*cluster.Writer]*record.Source
-	// A source is lent to a parser, returned when no line needs it, and spare for reuse after the next [Live.Settle].
+	// lent are the sources that a parser is using, and returned are those that no line needs any more. Returned sources
+	// become spare, and so free for reuse, at the next [Live.Settle].
 	lent, returned, spare []*record.Source
 }
 

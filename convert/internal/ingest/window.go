@@ -26,7 +26,7 @@ type Window struct {
 	coreStart, coreEnd record.ID
 	// indexes has the index in the stretch of each record, by its id.
 	indexes []record.ID
-	// entries are those of the stretch, until the window is numbered. all is the memory of Records.
+	// entries are the stretch's entries, kept until the window is numbered. all is the array behind Records.
 	entries []Entry
 	all     []*record.Record
 }

@@ -31,8 +31,9 @@ type namedPeer struct {
 
 // A clustering sorts the processes of a bundle into clusters.
 type clustering struct {
-	tables    iter.Seq[*record.Table]
-	processes []*record.Process // in order of route
+	tables iter.Seq[*record.Table]
+	// processes are sorted by the path of their first file.
+	processes []*record.Process
 	indexOf   map[*record.Process]int32
 	sets      disjointSets
 	// clusters is indexed by the number of a set in sets.

@@ -158,7 +158,7 @@ func (f *Forest) findFailing(root *record.Record) *record.Record {
 		if !f.showsFailure(failing) {
 			continue
 		}
-		// An earlier call that failed was tried again.
+		// A call that failed well before the request ended was tried again, so it is not the request's failure.
 		isLast := f.Aligned(root).End-f.Aligned(child).End < 20*record.Millisecond
 		if isLast || child.Kind.IsCall() == root.Kind.IsCall() {
 			return failing

@@ -102,7 +102,8 @@ func (c *ClockOffset) follow(slots []slot) (track []reading, spread int64) {
 		}
 		smooth := stats.Median(around[:])
 		track = append(track, reading{r.at, smooth})
-		// The median is one of the readings. Counting that one's zero would understate the spread.
+		// The median is itself one of the readings, and counting that reading's zero deviation would understate the
+		// spread.
 		if r.offset != smooth {
 			deviations = append(deviations, abs(r.offset-smooth))
 		}

@@ -138,7 +138,8 @@ func (o *offsetFinder) findPeak(wanted search) (ClockOffset, bool) {
 		if abs(offset) > wanted.within || !o.isBeyondChance(peak, agreeing, fraction, window.fraction) {
 			continue
 		}
-		// Between two nodes, a steady delay is the network's, and is worth expecting of every call.
+		// A steady delay between two nodes comes from the network, so it is kept as an offset that every call will
+		// have.
 		isNetwork := window.width == narrowWindow && differ(o.apiserver.Node, o.member.process.Node)
 		if offset > networkDelay && !isNetwork && o.endInTime(peak) {
 			return o.sharedClock(peak), true

@@ -21,7 +21,7 @@ type slot struct {
 	holder     *record.Record
 	item       int16
 	kind       slotKind
-	// outcome is that of a transaction's step.
+	// outcome is the result that the step shows, if the step is a transaction.
 	outcome record.Outcome
 }
 

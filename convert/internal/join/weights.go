@@ -37,7 +37,8 @@ func (s *slot) takes(op record.Op) float64 {
 	case op == record.OpRead && (s.kind == txnSlot || q.op == record.OpCreate):
 		return 0
 	case op == record.OpRead && !q.deletes():
-		return 0.02 // an update starts from the cache's copy
+		// An update starts from the watch cache's copy of the object, and so seldom reads from etcd.
+		return 0.02
 	case op == record.OpRead || op == record.OpTxn:
 		return 1
 	case q.op == record.OpCreate:
@@ -207,7 +208,8 @@ func (s *slot) outcomeFit(c *call) float64 {
 	case put && s.request.status == http.StatusConflict:
 		return unlikely
 	case noPut && s.request.status == http.StatusOK && s.request.op == record.OpUpdate:
-		return 0.1 // the cache was stale, and a second transaction went through
+		// The first transaction may have failed on a stale cached object, and a second one succeeded.
+		return 0.1
 	case s.outcome == record.Failed && !c.failed():
 		return 0.02
 	case s.outcome == record.Conflicted && put, answered && c.failed():

@@ -35,7 +35,8 @@ func (t *timeline) findOutages() []*outage {
 			// systemd says "Stopped" also between a crash and the next try.
 		case current != nil && !isOpen && current.isAskedAgain(f):
 		case f.Kind == record.NewManifest && len(starts) == 0:
-			// The first manifest replaces nothing. If the pod was running, its stop says so.
+			// A static pod's first manifest replaces no pod, so it proves no stop. If the pod was running, other facts
+			// show its stop.
 			begin(&outage{ends: []*evidence.Fact{f}, unseen: Uncited})
 		case isEnd(f.Kind):
 			begin(&outage{ends: []*evidence.Fact{f}, unseen: Unknown})

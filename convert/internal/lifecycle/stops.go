@@ -175,7 +175,7 @@ func (t *timeline) stop(turns []*outage) *Stop {
 	if s.Ending == OOMKilled {
 		s.Event.Kind = spans.EventOOMKill
 	}
-	// Nobody means to stop a process over and over, just after each start.
+	// A loop of orderly stops is not planned, since nobody means to stop a process just after each start.
 	if len(turns) == 1 || s.Ending != Orderly {
 		s.Intent = last.intent()
 	}

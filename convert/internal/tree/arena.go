@@ -123,7 +123,8 @@ func (a *arena) open(span *spans.Span) *attrlist.List {
 
 // close ends the open list of attributes, and leaves it spare bytes for attributes that are added later.
 func (a *arena) close(attrs *attrlist.List, spare int) {
-	taken := min(attrs.Clip(spare), len(a.attributes.free)) // the list may have outgrown the block
+	// The list may have outgrown the block, and moved to memory of its own.
+	taken := min(attrs.Clip(spare), len(a.attributes.free))
 	a.attributes.free = a.attributes.free[taken:]
 }
 

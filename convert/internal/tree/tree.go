@@ -149,7 +149,8 @@ func (b *Builder) fillItem(span *spans.Span, r *record.Record, item *record.Item
 	}
 	spare := 0
 	if r.Kind == record.Trace {
-		spare = linksAttributeBytes // most of etcd's steps get the attribute that names their links
+		// Most of etcd's steps later get an attribute that says what their links lead to.
+		spare = linksAttributeBytes
 	}
 	attrs := memory.open(span)
 	b.addItem(attrs, r, item)

@@ -118,7 +118,7 @@ func (a *Archive) load(stored *Stored) *Window {
 // It needs the record's start on the apiserver's clock, to know which windows to search.
 func (a *Archive) find(wanted *record.Record, start int64) (*tree.Builder, *record.Record) {
 	after := sort.Search(len(a.stored), func(i int) bool { return a.stored[i].Starts.Start > start })
-	// The tree starts with the record or shortly before it.
+	// A tree starts with the record or shortly before it, so the windows are searched backwards from there.
 	for _, stored := range slices.Backward(a.stored[:max(after, 1)]) {
 		w := a.Open(stored)
 		if id := slices.IndexFunc(w.Records, wanted.IsCopy); id >= 0 {
