@@ -26,7 +26,7 @@ func (t *Target) Parse(path string) {
 	case strings.HasPrefix(path, "/api/v1/"):
 		path = path[len("/api/v1/"):]
 	case strings.HasPrefix(path, "/api/"):
-		_, path = cutSegment(path[len("/api/"):]) // the version
+		_, path = cutSegment(path[len("/api/"):]) // The segment after /api/ is the API version.
 	case strings.HasPrefix(path, "/apis/"):
 		t.Group, path = cutSegment(path[len("/apis/"):])
 		_, path = cutSegment(path)

@@ -12,8 +12,8 @@ import (
 type diskFile struct {
 	*walker
 	source  io.Reader
-	file    *os.File // the source, when it can be read at any offset
-	size    int64    // as listed
+	file    *os.File // file is set only if the source can be read at any offset.
+	size    int64    // size is the file's size when the input was listed.
 	release func()
 
 	consumed int64

@@ -8,7 +8,7 @@ import (
 // openFolders opens the files below a root. An [os.Root] opens each folder on the way to a file, so the folders of
 // the last file are kept open for the next.
 type openFolders struct {
-	// roots has the root, and then a folder for each of names.
+	// roots has the root folder, and then one open folder for each element of names.
 	roots []*os.Root
 	names []string
 }

@@ -15,22 +15,22 @@ import (
 // report and to find the file names that clash.
 type input struct {
 	typed   string
-	reader  io.Reader // set when the caller has opened it
+	reader  io.Reader // reader is set if the caller passed an open file in place of a path.
 	folder  bool
 	err     error
 	entries []*entry
 
 	elements []string // the folders of the absolute path, without the names of the files in it
-	prefix   int      // how many of the last elements go before each name
+	prefix   int      // prefix is how many of the last elements are put before each file's name.
 }
 
 // An entry is a file of a folder, or the PATH itself when that is no folder.
 type entry struct {
 	name    string
-	path    string // name, after the input's prefix
-	size    int64  // negative for a pipe
+	path    string // path is the name with the input's prefix before it.
+	size    int64  // size is negative for a pipe.
 	skipped string
-	target  string // of a symbolic link
+	target  string // target is where the entry leads, if it is a symbolic link.
 	sameAs  *entry
 	err     error
 }
@@ -150,7 +150,8 @@ func (l *lister) folder(in *input, dir *os.Root, dirName string) error {
 	}
 	children, err := f.Readdirnames(0)
 	closeReader(f)
-	slices.Sort(children) // so that the same one of two hard links is read
+	// Of two hard links to one file only the first is read, so their order must be the same in every run.
+	slices.Sort(children)
 	for _, child := range children {
 		if l.ctx.Err() != nil {
 			break
@@ -179,7 +180,7 @@ func (l *lister) child(in *input, dir *os.Root, child, name string) error {
 	case info.Mode().IsRegular():
 		in.entries = append(in.entries, l.file(name, filepath.Join(in.typed, name), info))
 	default:
-		target, _ := dir.Readlink(child) // empty for what is no link
+		target, _ := dir.Readlink(child) // The target is empty if the entry is not a symbolic link.
 		in.entries = append(in.entries, &entry{name: name, skipped: whyNotRead(info.Mode()), target: target})
 	}
 	return nil

@@ -15,8 +15,8 @@ const unnamed = "unnamed"
 type location struct {
 	input  *input
 	entry  *entry
-	name   string // inside the PATH
-	member bool   // it lies in an archive
+	name   string // name is the stream's path inside the PATH.
+	member bool   // member is set if the stream lies in an archive.
 }
 
 // inside returns the location of a member of the archive at p. Names are only ever

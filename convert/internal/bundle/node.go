@@ -50,7 +50,8 @@ func looksLikeNode(name string) bool {
 func (r route) nodeAbove(i int, namedFile bool) string {
 	i--
 	for i >= 0 && (systemFolder.MatchString(r.elements[i]) || r.isRoleFolder(i)) {
-		namedFile = namedFile && !r.isRoleFolder(i) // a role's folder is more often in a cluster's than in a node's
+		// A folder named for a role more often lies in a cluster's folder than in a node's.
+		namedFile = namedFile && !r.isRoleFolder(i)
 		i--
 	}
 	if i < 0 {

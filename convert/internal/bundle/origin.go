@@ -25,7 +25,7 @@ type Origin struct {
 // A route is the path to a file, through any archives.
 type route struct {
 	elements []string
-	given    int // how many elements the user typed; those may have any name, and seldom name a node
+	given    int // given is how many of the elements the user typed. Those may have any name, and seldom name a node.
 }
 
 func originOf(r route) Origin {

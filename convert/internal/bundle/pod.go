@@ -49,7 +49,8 @@ func NodeOfPod(pod string) (program, node string) {
 			continue
 		}
 		if static.name == "etcd-server" && isNumber(rest) {
-			return static.program, "server-" + rest // a common name for a node
+			// "server-1" is a common name for a node, so the pod etcd-server-1 is etcd on that node.
+			return static.program, "server-" + rest
 		}
 		if notNode.MatchString(rest) || deploymentPod.MatchString(pod) || !hostName.MatchString(rest) {
 			break
@@ -77,7 +78,8 @@ func PodOrigin(namespace, pod, container string) Origin {
 	o := Origin{Namespace: namespace, Pod: pod, Container: container}
 	o.Program, o.Node = NodeOfPod(pod)
 	if !holdsStaticPods(namespace) {
-		o.Node = "" // an application's own etcd-something
+		// Outside the namespaces of static pods, a pod named etcd-NAME is an application's, and NAME is no node.
+		o.Node = ""
 	}
 	switch {
 	case container == "" && o.Program == "":

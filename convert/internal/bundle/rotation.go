@@ -24,7 +24,7 @@ var (
 // A rotation is a file's position in the history of one log.
 type rotation struct {
 	log  string
-	age  int // 0 for the current file; higher is older
+	age  int // age is 0 for the current file, and higher for older ones.
 	date string
 }
 
@@ -55,7 +55,7 @@ func rotationOf(name string) rotation {
 	}
 	number := numberedSuffix.FindStringSubmatch(base)
 	if number != nil {
-		n, _ := strconv.Atoi(number[2]) // three digits at most
+		n, _ := strconv.Atoi(number[2]) // The pattern matches at most three digits, so Atoi cannot fail.
 		return rotation{log: dir + number[1], age: n + 1}
 	}
 	return rotation{log: dir + base}

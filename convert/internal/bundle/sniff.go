@@ -52,7 +52,7 @@ func sniff(r *bufio.Reader) format {
 }
 
 func leadingNULs(b []byte) int {
-	if bytes.Count(b, []byte{0}) == len(b) { // far quicker through a large hole
+	if bytes.Count(b, []byte{0}) == len(b) { // Counting is far quicker than a loop where the whole buffer is NULs.
 		return len(b)
 	}
 	return len(b) - len(bytes.TrimLeft(b, "\x00"))

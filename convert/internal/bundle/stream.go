@@ -17,9 +17,11 @@ type stream struct {
 	source io.Reader
 	depth  int
 
-	format format       // the compression or archive that it was taken out of; unset at depth 0
-	outer  *stream      // the layer that it was taken out of, if any
-	packed func() int64 // counts the compressed bytes that were read for it; nil if not compressed
+	// format is the compression or archive that the stream was taken out of. It is unset at depth 0.
+	format format
+	outer  *stream // outer is the layer that the stream was taken out of, if any.
+	// packed returns how many compressed bytes were read for the stream. It is nil if the stream is not compressed.
+	packed func() int64
 
 	given    int64
 	err      error

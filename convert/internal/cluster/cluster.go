@@ -28,7 +28,7 @@ type Model struct {
 	byRecord  map[*record.Process]*process
 	logs      []*log
 	bySource  []*Writer
-	leases    map[string]Lease // by NAMESPACE/NAME
+	leases    map[string]Lease // leases is keyed by NAMESPACE/NAME.
 }
 
 // Processes returns every process, also those that logged no record and those that only a pod shows.
@@ -95,7 +95,7 @@ func (m *Model) Datastore(of *record.Process) Datastore {
 	case len(m.where(of, isKine)) > 0:
 		return Kine
 	case m.Distribution == K3s, m.Distribution == K0s:
-		return UnknownDatastore // these run either kine or etcd
+		return UnknownDatastore // k3s and k0s can run either kine or etcd.
 	}
 	return Etcd
 }

@@ -206,7 +206,7 @@ func (m *Model) coverLog(l *log, writers []*Writer) {
 	}
 }
 
-// compactionPeriod is how often an apiserver has etcd compact. A calm member logs nothing in between.
+// compactionPeriod is how often an apiserver has etcd compact. An idle member logs nothing in between.
 const compactionPeriod = 5 * 60 * record.Second
 
 // Covered returns the periods that a process's logs cover, in order and on the apiserver's clock.

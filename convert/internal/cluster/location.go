@@ -36,7 +36,8 @@ func locationOf(origin bundle.Origin, section, wrapper envelope.Source) location
 	}
 	p.refine(wrapper)
 	if origin.NodeIsCertain && !wrapper.Quoted {
-		p.node = origin.Node // a machine may boot under its image's host name, and get its own later
+		// The node in the path wins, since a machine may boot under its image's host name and get its own later.
+		p.node = origin.Node
 	}
 	if p.pod == "" && (p.node == "" || p.program == "") {
 		p.log = origin.Log
@@ -47,7 +48,7 @@ func locationOf(origin bundle.Origin, section, wrapper envelope.Source) location
 // refine updates the location with what a section marker or a line's prefix says of the writer.
 func (p *location) refine(wrapper envelope.Source) {
 	if strings.Contains(wrapper.Container, "k8s_") {
-		// That is the kubelet's name for a Docker container.
+		// The name that the kubelet gives a Docker container holds the namespace, the pod and the container.
 		if named := bundle.OriginOf(wrapper.Container); named.Pod != "" {
 			wrapper.Namespace, wrapper.Pod, wrapper.Container = named.Namespace, named.Pod, named.Container
 			wrapper.Program = ""

@@ -120,7 +120,8 @@ func (w *Writer) service(others shownComponents) string {
 		return p.component()
 	case soundsLikeAPIServer && p.program == "rke2" && w.inJournal: // RKE2's apiserver is in a pod, not the journal
 		return p.program
-	case others.areSeveral && !w.hasWork: // any of them may have logged this
+	// Several components share this location, and any of them may have logged the event.
+	case others.areSeveral && !w.hasWork:
 		shown = record.OtherComponent
 	case shown == record.OtherComponent && w.log.looks&LooksAPIServer != 0:
 		shown = record.APIServer

@@ -220,7 +220,8 @@ func (p *process) describe() {
 		p.Container, p.Unit = p.location.container, ""
 	}
 	p.Version = ""
-	if len(slices.Compact(p.versions)) == 1 { // after an upgrade, no single one is right
+	// A process that was upgraded has logged several versions, and then none of them is reported.
+	if len(slices.Compact(p.versions)) == 1 {
 		p.Version = p.versions[0]
 	}
 	p.Component, p.Part = record.ComponentOf(p.Service), p.part()

@@ -10,11 +10,11 @@ import (
 
 // A Summary is what one chunk shows of who wrote it and when. Chunks may be summarised concurrently.
 type Summary struct {
-	files     []*File // the rotations that it has lines of, oldest first
+	files     []*File // files are the rotations that the chunk has lines of, oldest first.
 	newSource func(file string) *record.Source
 	writers   []*chunkWriter
 	byKey     map[chunkWriterKey]*chunkWriter
-	// recent is that of the last message.
+	// recent caches the writer of the last message.
 	recent *chunkWriter
 	// marker is the chunk's last section marker so far, or nil if it has had none.
 	marker  *envelope.Source

@@ -24,12 +24,12 @@ type Writer struct {
 	versions                    []string
 	member, memberID, clusterID string
 	settings                    record.Settings
-	// unsettled are its sources that have no process yet.
+	// unsettled are the writer's sources that have no process yet.
 	unsettled []*record.Source
 
 	// These are set by [Survey.Settle]. at is the writer's location, completed from the Node and Pod objects.
 	at      location
-	process *process // nil for lines that only show a zone
+	process *process // process is nil for a writer whose lines only show a time zone.
 	zone    *zone
 }
 

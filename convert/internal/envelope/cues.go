@@ -59,12 +59,12 @@ type anchor struct {
 type candidate struct {
 	cue    Cue
 	offset int
-	own    bool // it is one of ownCues
+	own    bool // own is set if the cue is one of ownCues.
 }
 
 // A hit is where a cue was found.
 type hit struct {
-	at  int // -1 when there is none
+	at  int // at is -1 if no cue was found.
 	cue Cue
 	own bool
 }
@@ -168,7 +168,7 @@ func (c *Cues) search(text string, from int, anchors []anchor) hit {
 	if c.panics && strings.HasPrefix(text[from:], string(GoPanic)) {
 		return hit{at: from, cue: GoPanic}
 	}
-	// Most lines of a block start with their cue.
+	// Most lines of a Trace[N] block start with their cue, so the start of the text is tried first.
 	for _, cue := range c.whole[text[from]] {
 		if strings.HasPrefix(text[from:], string(cue)) {
 			return hit{at: from, cue: cue}

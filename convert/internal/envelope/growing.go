@@ -57,7 +57,7 @@ func (g *GrowingLog) take(n int) Chunk {
 	}
 	chunk := Chunk{Line: g.lines + 1, Bytes: n, Files: 1, data: g.buf[:n:n], asWritten: true}
 	g.lines += bytes.Count(chunk.data, []byte{'\n'})
-	// A copy, so that a log that has gone quiet holds no large buffer.
+	// The rest is copied to a new buffer, so that a log that has gone quiet holds no large one.
 	g.buf = append([]byte(nil), g.buf[n:]...)
 	return chunk
 }

@@ -53,7 +53,7 @@ func slotOf(key string) uint {
 
 // Get returns the value of the first member with this key, or "".
 func (o *Object) Get(key string) Value {
-	// Without a first member, i wraps around to beyond any length.
+	// If no member has this key's slot, the unsigned index wraps around and the loop does not run.
 	for i := uint(o.first[slotOf(key)]) - 1; i < uint(len(o.Members)); i++ {
 		if o.Members[i].Key == key {
 			return o.Members[i].Value

@@ -11,7 +11,8 @@ import (
 
 // line takes the whole-line wrappers off one line.
 func (s *Scanner) line(text string, w wrapping) {
-	text = strings.TrimSuffix(text, "\uFFFD") // the line was cut inside a character
+	// A line that was cut inside a character ends in the replacement character.
+	text = strings.TrimSuffix(text, "\uFFFD")
 	text = strings.TrimSuffix(text, "\r")
 	if usesCRAsNewline(text) {
 		s.lines(strings.ReplaceAll(strings.TrimRight(text, "\r"), "\r", "\n"), w)

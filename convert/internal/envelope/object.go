@@ -100,7 +100,8 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 	if len(o.Members) == 0 {
 		return
 	}
-	if last := o.Members[len(o.Members)-1]; o.Cut { // any amount of other text may follow
+	// Any amount of other text may follow an object that is cut, so the search stops at its last member.
+	if last := o.Members[len(o.Members)-1]; o.Cut {
 		text = text[:last.at+len(last.Value)]
 	}
 	found := s.firstCue(text)
@@ -110,7 +111,8 @@ func (s *Scanner) lookInside(text string, o *Object, w wrapping) {
 		}
 		end := member.at + len(member.Value)
 		cued := found.at >= 0 && found.at < end
-		if cued && found.at+len(found.cue) > end { // the cue may run on into the next member
+		// A cue that runs on into the next member does not count, so this member is searched alone.
+		if cued && found.at+len(found.cue) > end {
 			cued = s.cues.find(string(member.Value), 0).at >= 0
 		}
 		if member.Key == "MESSAGE" && member.Value[0] == '[' {
@@ -201,8 +203,9 @@ func (s *Scanner) value(value Value, w wrapping) {
 
 // array scans the elements of an array, which may be cut.
 func (s *Scanner) array(value Value, w wrapping) {
-	counted, read := 0, 1 // how far newlines have been counted, and elements read
-	row := false          // the array has a time, so it is a row of a table
+	// Newlines have been counted up to the offset counted, and elements have been read up to the offset read.
+	counted, read := 0, 1
+	row := false // row is set if the array holds a time, which makes it a row of a table.
 	w.column = 0
 	visit := func(element Value, at int) {
 		w.column++
@@ -229,7 +232,7 @@ func (s *Scanner) array(value Value, w wrapping) {
 	}
 	value.Elements(visit)
 	if value[0] == '[' {
-		// The element in which the array is cut.
+		// If the array is cut inside an element, what is left of that element is scanned too.
 		rest := strings.TrimLeft(string(value[read:]), ", \t\r\n")
 		if rest != "" && rest[0] != ']' {
 			visit(Value(rest), len(value)-len(rest))

@@ -120,7 +120,9 @@ func (s *Scanner) pieceOf(o *Object, member Member) (stream string, partial, isL
 	stream = string(o.Get("stream"))
 	switch {
 	case o.Cut && o.Get("time") == "" && len(s.pieces) > 0 && member.Key == "log" && !s.pieces[0].first.runtime:
-		return s.pieces[0].stream, true, true // cut before it names its stream
+		// The line was cut before it names its stream, so it is taken to continue the first line that waits for a
+		// piece.
+		return s.pieces[0].stream, true, true
 	case o.Get("logtag") != "":
 		return stream, o.Get("logtag") == `"P"`, true
 	case o.Get("CONTAINER_ID") != "":

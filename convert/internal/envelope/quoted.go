@@ -55,7 +55,7 @@ func (s *Scanner) wrapped(text string, cue int, w wrapping) int {
 	}
 	stream, isDocker := strings.CutPrefix(text[end:], `,"stream":`)
 	if isDocker && s.dockerNewlines && len(stream) > len(`"stderr"`) {
-		// A Docker line that has lost its start.
+		// The string is the text of a Docker line that has lost its start.
 		s.rejoin(stream[:len(`"stderr"`)], inner, !strings.HasSuffix(inner, "\n"), w)
 		return end
 	}
@@ -128,7 +128,7 @@ func (s *Scanner) bareCell(text string, cue int, w wrapping) int {
 
 // A cell is a column of a table or of logfmt. It says where the rest of a record is, in later rows that hold no cue.
 type cell struct {
-	separator    byte // 0 for no cell
+	separator    byte // separator is 0 if there is no cell.
 	index, depth int
 }
 
@@ -180,7 +180,7 @@ func (c cell) of(row string) string {
 	default:
 		row, _ = undouble(row[1:], true)
 	}
-	return row + "\n" // an empty cell is a line too
+	return row + "\n" // The newline makes an empty cell count as a line too.
 }
 
 type style int
@@ -189,8 +189,8 @@ const (
 	noQuote     style = iota
 	closes            // the first quote is bare, and may close a string
 	opensName         // the first quote is bare, and opens a name or a request
-	backslashed       // \"
-	doubled           // ""
+	backslashed       // the first quote is written as \"
+	doubled           // the first quote is written as ""
 )
 
 // quoteStyle says how the first quote in text is written.

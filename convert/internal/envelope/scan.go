@@ -25,7 +25,7 @@ type Scanner struct {
 	}
 	fileStarts []int // the line at which each of the chunk's files starts
 	message    Message
-	objects    [MaxWrappers + 1]Object // one for each depth
+	objects    [MaxWrappers + 1]Object // objects has one reusable object for each depth of wrapping.
 	prefixes   map[string]*Source
 	// keys caches [Scanner.describingKey].
 	keys map[string]string
@@ -59,15 +59,15 @@ type lastText struct {
 type wrapping struct {
 	line    int
 	depth   int
-	source  *Source // never nil, and never changed, since wrappings share it
+	source  *Source // source is never nil. It is never changed, since wrappings share it.
 	stamp   logtime.Stamp
 	clock   logtime.Stamp
 	klog    bool
-	cut     bool   // a wrapper is cut, and may not name its source
-	runtime bool   // it came in a CRI line
-	member  string // the key of the innermost JSON string
-	column  int    // its place in the innermost array
-	cell    cell   // the innermost quoted cell
+	cut     bool   // cut is set if a wrapper is cut, and so may not name its source.
+	runtime bool   // runtime is set if the text came in a CRI line.
+	member  string // member is the key of the innermost JSON string.
+	column  int    // column is the text's index in the innermost array.
+	cell    cell   // cell is the innermost quoted cell around the text.
 }
 
 // bare returns the wrapping of a line of the log itself.
@@ -109,7 +109,7 @@ func (s *Scanner) Rescan(chunk Chunk) {
 		text = paste.RestoreLayout(text)
 	}
 	s.dockerNewlines, s.everyLine = dockerStyle(text)
-	done := 0 // text before it has been scanned
+	done := 0 // text[:done] has been scanned.
 	if chunk.Line == 1 {
 		done = s.headlessPiece(text)
 	}
@@ -164,7 +164,8 @@ func (s *Scanner) nextLine(text string, from int, afterRecord bool) (start int, 
 		return -1, noHit
 	}
 	start = from
-	if strings.IndexByte(text[from:found.at], '\n') >= 0 { // quicker than the search backwards
+	// A search forwards is quicker than one backwards, so it first checks that there is a newline.
+	if strings.IndexByte(text[from:found.at], '\n') >= 0 {
 		start += strings.LastIndexByte(text[from:found.at], '\n') + 1
 	}
 	found.at -= start

@@ -16,13 +16,15 @@ import (
 const (
 	// repeated is how often an error must be logged to be more than a call that worked when it was tried again.
 	repeated = 3
-	// flood is more than one object's retries log in a day, once a controller has backed off to 1000 seconds.
+	// flood is more error lines than the retries for one object log in a day, once a controller has backed off to 1000
+	// seconds.
 	flood = 100
-	// retryInterval is the longest of the loops that keep a control plane running, as against those for one object.
+	// retryInterval is the longest period of the retry loops that keep a control plane running. Retries for a single
+	// object can be slower.
 	retryInterval = int64(30 * time.Second)
 	// startUp is how long components fail to reach one another as they start.
 	startUp = int64(2 * time.Minute)
-	// lasting is longer than any start, and than the waits of a new node.
+	// lasting is a duration longer than any component takes to start, and than the waits of a new node.
 	lasting = int64(10 * time.Minute)
 )
 
@@ -48,7 +50,8 @@ func Worst(found []*record.ErrorGroup, model *cluster.Model, isExcerpt bool) []s
 		if !isKnown {
 			log = g.during
 		}
-		log.End = max(log.End, end) // a process that is well may have nothing more to say
+		// A process that has recovered may log nothing more, so its log is taken to last until the bundle ends.
+		log.End = max(log.End, end)
 		if isExcerpt {
 			return process.Part == record.Monitor
 		}

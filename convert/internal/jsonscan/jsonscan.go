@@ -71,7 +71,8 @@ func SkipValue(text string, at, depth int) (end int, ok bool) {
 }
 
 func isLiteral(c byte) bool {
-	return IsLetterOrDigit(c) || c == '-' || c == '+' || c == '.' // Python's are True and None
+	// Any letter is accepted, since Python prints its literals as True and None.
+	return IsLetterOrDigit(c) || c == '-' || c == '+' || c == '.'
 }
 
 // IsLetterOrDigit reports whether c is one in ASCII.

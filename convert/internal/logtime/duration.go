@@ -45,7 +45,7 @@ func plainDuration(s string) (time.Duration, bool) {
 			break
 		}
 	}
-	// zeros is how many follow the digits when they are nanoseconds.
+	// zeros is how many zeros must be appended to the digits to make nanoseconds.
 	whole, zeros := at, 0
 	if point > 0 {
 		whole, zeros = point, point+1-at

@@ -22,7 +22,7 @@ func isKlogLevel(c byte) bool { return c == 'I' || c == 'W' || c == 'E' || c == 
 
 // NextKlogHeader returns where the first klog header in text starts, or -1.
 func NextKlogHeader(text string) int {
-	const dot = 14 // in "I0203 21:51:36.773066"
+	const dot = 14 // dot is the index of the point in "I0203 21:51:36.773066".
 	for at := dot; at < len(text); at++ {
 		next := strings.IndexByte(text[at:], '.')
 		if next < 0 {

@@ -154,7 +154,7 @@ func Micros(clock string) (micros int64, ok bool) {
 	if len(clock) < substring.WordLen {
 		return 0, false
 	}
-	// The two bytes before the six are taken for zeros.
+	// The word has eight bytes, so the two before the six digits are set to zero.
 	digits := (substring.Word(clock, len(clock)-substring.WordLen) ^ '0'*eachByte) &^ 0xffff
 	if (digits|(digits+6*eachByte))&(0xf0*eachByte) != 0 {
 		return 0, false

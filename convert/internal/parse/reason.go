@@ -28,7 +28,8 @@ var reasons = [...]struct {
 	reach  reach
 }{
 	{"conversion webhook for", record.WebhookFailure, inAnyLine},
-	{"error occurred: failed calling webhook", record.WebhookFailure, inAnyLine}, // as a client is told
+	// This is how the apiserver words the error to a client.
+	{"error occurred: failed calling webhook", record.WebhookFailure, inAnyLine},
 	{"failed calling webhook", record.WebhookFailure, inFailures},
 	{"failed calling admission webhook", record.WebhookFailure, inFailures},
 	{"from remote KMS provider", record.KMSFailure, inAnyLine},

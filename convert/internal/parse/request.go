@@ -120,7 +120,7 @@ func (out *Output) SeeRequest(log Log, m *envelope.Message, q *Request) {
 	event := Event{Kind: kind, Logged: q.End, Path: q.Path, AuditID: q.AuditID, Failure: q.failure("")}
 	if kind == record.Throttled {
 		event.Subject, _ = q.client()
-		event.Length = q.Length // its wait in a queue
+		event.Length = q.Length // The length of a rejected request is its wait in a queue.
 	}
 	if out.Excerpts {
 		event.Text = q.Verb + " " + q.Path + ": " + event.Failure

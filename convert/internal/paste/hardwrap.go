@@ -40,7 +40,7 @@ func unwrapHardWraps(text string) string {
 func joinRows(text string, width int, starts lineStarts) string {
 	var out strings.Builder
 	out.Grow(len(text))
-	newlines := 0 // to be written after the line that is being joined
+	newlines := 0 // newlines counts the line breaks to write after the line that is being joined.
 	previous, previousWidth := "", 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
@@ -68,7 +68,7 @@ func joinRows(text string, width int, starts lineStarts) string {
 func wrapWidth(text string) (int, lineStarts) {
 	sample := 2000
 	if len(text) > MaxBytes {
-		sample = 24 // this runs for every chunk of a big log
+		sample = 24 // The sample is small, since this check runs for every chunk of a big log.
 	}
 	var lines []string
 	var counts [maxWrap + 1]int
@@ -118,11 +118,12 @@ func wrappedAt(lines []string, width, count int) (lineStarts, bool) {
 	var starts lineStarts
 	var broken []string
 	longer, previous, mended := 0, 0, false
-	inError := false // the line before ends inside a step's error
+	inError := false // inError is set if the previous line ends inside a step's error.
 	for i, line := range lines {
 		switch {
-		case previous == width && strings.HasPrefix(line, "  "): // folded on purpose
-		case previous == width && inError && !splitsTimes(lines[i-1], line): // the error's own newline
+		// An indented line was folded on purpose, and not by a terminal.
+		case previous == width && strings.HasPrefix(line, "  "):
+		case previous == width && inError && !splitsTimes(lines[i-1], line): // The newline is part of the error's text.
 		case previous == width:
 			broken = append(broken, line)
 			mended = mended || !starts.has(line) && unfinished(lines[i-1]) && !unfinished(lines[i-1]+line)

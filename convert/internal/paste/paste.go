@@ -37,7 +37,8 @@ func RestoreLayout(text string) string {
 		text = rewriteLines(text, narrowPunctuation)
 	}
 	if strings.Contains(text, noBreakSpace) {
-		text = rewriteLines(text, WithPlainSpaces) // most cues have a space
+		// Most cues have a space in them, and would not match a no-break space.
+		text = rewriteLines(text, WithPlainSpaces)
 	}
 	// Colours would hide the shape of indented JSON, as jq prints it.
 	return WithoutColours(unwrap(withWidthsRestored(text)))

@@ -16,10 +16,11 @@ const raggedBy = 2*widthSlack + 1
 
 // A wordWrap is a text that a mail program or a viewer may have broken between words.
 type wordWrap struct {
-	rows    []string
-	width   int  // of the longest row that has several words
-	longest int  // the longest row of all, since a word too long for a row either sticks out or is split
-	splits  bool // long words are split
+	rows  []string
+	width int // width is the width of the longest row that has several words.
+	// longest is the width of the longest row of all. A word too long for a row either sticks out or is split.
+	longest int
+	splits  bool // splits is set if long words are split across rows.
 	starts  lineStarts
 }
 
@@ -37,7 +38,7 @@ func unwrapWords(text string) (joined string, ragged bool) {
 		return text, false
 	}
 	var out strings.Builder
-	var brokenWidths []int // in the records that joining made whole
+	var brokenWidths []int // brokenWidths are the widths of the broken rows in the records that joining made whole.
 	for first := 0; first < len(w.rows); {
 		line, count := w.join(first)
 		rows := w.rows[first : first+count]
@@ -55,7 +56,7 @@ func unwrapWords(text string) (joined string, ragged bool) {
 	}
 	ragged = w.isRagged(brokenWidths)
 	if !ragged && slices.Min(brokenWidths) == slices.Max(brokenWidths) {
-		return text, false // every break is at one column
+		return text, false // Every break is at one column, so the text was not wrapped between words.
 	}
 	return out.String(), ragged
 }
@@ -224,7 +225,8 @@ func endsRecordLine(line string) bool {
 	open := recordObject(line)
 	if open < 0 {
 		tail := line[max(0, len(line)-48):]
-		isTimed := hasTimes(tail) && !strings.Contains(line, "Slow SQL") // a statement follows its times
+		// In kine's "Slow SQL" line a statement follows the times, so they do not end the line.
+		isTimed := hasTimes(tail) && !strings.Contains(line, "Slow SQL")
 		return strings.HasSuffix(tail, " END") || isTimed || isPlainRecord(line)
 	}
 	if !strings.HasSuffix(line, "}") {

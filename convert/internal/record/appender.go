@@ -28,7 +28,7 @@ type Appender struct {
 	table *Table
 	// recent is a fixed-size cache, through which repeated text is stored only once.
 	recent [1 << recentBits]Text
-	// blocks hold the records, of which this many are used.
+	// blocks hold the records, and used counts the records that have been handed out.
 	blocks []*[recordsPerBlock]Record
 	used   int
 

@@ -3,8 +3,8 @@ package record
 // A Copier copies records from other tables into one table. All the tables must share their sources.
 type Copier struct {
 	to *Table
-	// These are fixed-size caches, through which the copies share the text that the originals share. Names have their
-	// own, since they are few and repeat for long, and the other texts would keep pushing them out.
+	// names and others are fixed-size caches, through which the copies share the text that the originals share. Names
+	// have their own cache, since they are few and repeat for long, and the other texts would keep pushing them out.
 	names, others textCache
 }
 

@@ -22,12 +22,13 @@ type ErrorGroup struct {
 	Count int
 	// First and Last are the stamps of its first and last dated lines, as they were printed.
 	First, Last logtime.Stamp
-	// Line and Text are those of its first line.
+	// Line and Text are the number and the text of the group's first line.
 	Line int
 	Text secret.Text
 }
 
-// Limits on [ErrorGroups]. A program has far fewer sites that fail in one run, so they bind only on made-up input.
+// These are the limits on [ErrorGroups]. A program has far fewer sites that fail in one run, so only made-up input
+// reaches them.
 const (
 	maxErrorGroups         = 8192
 	maxErrorGroupsOfSource = 256

@@ -57,40 +57,47 @@ const (
 
 // The events of any process. The subject is the name of the process, where another one logs the event.
 const (
-	Started  EventKind = iota + FileLimit + 1 // of etcd, only a start with data from before
-	Ready                                     // it serves clients again
+	Started  EventKind = iota + FileLimit + 1 // the process started; for etcd, only a start with existing data counts
+	Ready                                     // the process serves clients again
 	Shutdown                                  // an orderly stop
 	// Exited is an end that the kubelet or systemd saw. The value is the exit code, or 128 plus the signal.
 	Exited
 	OOMKill
-	Starting       // its own first line
-	Launched       // the kubelet or systemd started it; the value is how often they have restarted it, if they say
-	StopAsked      // the kubelet or systemd began to stop it; the value is the start of its container's id
+	Starting // the process logged its first line
+	// Launched says that the kubelet or systemd started the process. The value is how often they have restarted it, if
+	// they say.
+	Launched
+	// StopAsked says that the kubelet or systemd began to stop the process. The value is the start of its container's
+	// id.
+	StopAsked
 	StoppedServing // an apiserver that is stopping has served out its shutdown delay
-	Stopped        // systemd has stopped it
-	StartTimedOut  // systemd gave up waiting for it to get ready
-	NewManifest    // its static pod was changed or removed; the value is OpenShift's revision
+	Stopped        // systemd has stopped the process
+	StartTimedOut  // systemd gave up waiting for the process to get ready
+	NewManifest    // the process's static pod was changed or removed; the value is OpenShift's revision
 	Unconfigured   // a kubelet exits because kubeadm has not written its configuration yet
-	StoppedLeading // an Event says so, whether it lost its lease or gave it up; the subject is the lease
-	Booted         // a kernel's first line
+	// StoppedLeading is a Kubernetes Event that says that the process lost its lease or gave it up. The subject is the
+	// lease.
+	StoppedLeading
+	Booted // a kernel's first line
 	// Fatal is the line with which a process ends: a fatal or panic level, or Go's own panic or fatal error.
 	Fatal
 	// ErrorLogged is any other line whose error text proves a [Reason], whatever logged it. One is kept per second. The
 	// subject is the name that did not resolve, or the group and kind of a conversion webhook.
 	ErrorLogged
-	HealthFailed // its own health check failed; the subject is the check
+	HealthFailed // the process's own health check failed; the subject is the check
 )
 
 // The events of an apiserver, and of its clients.
 const (
 	StoreCallFailed EventKind = iota + HealthFailed + 1 // a call to etcd or kine failed
 	StoreDialFailed                                     // a connection failed; another endpoint may serve calls
-	RequestTimeout                                      // at its Start; its path is in Key, if it is logged
-	RequestFailed                                       // an error that names no request
-	Throttled                                           // a request was answered with 429
-	WebhookFailed                                       // the subject is the webhook
-	CacheReset                                          // the subject is the resource
-	SlowWatcher                                         // the subject is the resource
+	// RequestTimeout is a request that timed out at the event's Start. Its path is in Key, if that is logged.
+	RequestTimeout
+	RequestFailed // an error that names no request
+	Throttled     // a request was answered with 429
+	WebhookFailed // the subject is the webhook
+	CacheReset    // the subject is the resource
+	SlowWatcher   // the subject is the resource
 	// SlowFirstEvents is the time it took to send a new watcher its first events. The value is their number.
 	SlowFirstEvents // the subject is the resource
 	CompactionFailed

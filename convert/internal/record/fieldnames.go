@@ -103,7 +103,7 @@ const (
 	NoteValue      // the number that an event's kind defines
 	NoteEndpoint   // the HOST:PORT that a failed call went to
 
-	EndOfFields // follows the last name
+	EndOfFields // EndOfFields is no name, and only marks the end of the list.
 
 	firstNote = NoteAuditID
 )
@@ -118,7 +118,7 @@ type ValueType uint8
 const (
 	AsItLooks  ValueType = iota // an integer or a boolean where it is one, else text
 	AsText                      // text, even where it looks like a number
-	AsDuration                  // seconds
+	AsDuration                  // a duration, exported in seconds
 )
 
 var loggedFields = [firstNote]struct {

@@ -41,7 +41,8 @@ func (f Fields) Lookup(name FieldName) (value string, found bool) {
 		current, start := FieldName(f[at]), 0
 		start, at = locate(string(f), at+1)
 		if current <= OtherDuration {
-			start, at = locate(string(f), at) // that was its logged name
+			// An unlisted field has its logged name first, so its value is the next text.
+			start, at = locate(string(f), at)
 		}
 		if current == name {
 			return string(f[start:at]), true

@@ -39,7 +39,7 @@ const (
 	OutOfFiles   // the process is at its limit of open files
 	OutOfMemory  // the process could not allocate memory
 	DiskFull
-	NodeOutOfMemory // the whole node, and not one container
+	NodeOutOfMemory // the whole node ran out of memory, and not one container
 )
 
 // NeverServed reports whether a call with this failure reached no server that could have been slow.

@@ -53,7 +53,7 @@ type Record struct {
 	Kind    Kind
 	Op      Op
 	Role    Role
-	Event   EventKind // of background work or an event
+	Event   EventKind // Event is set only for background work or an event.
 	Outcome Outcome
 	Timing  Timing
 	Flags   Flags
@@ -125,7 +125,7 @@ const (
 	OpPatch
 	OpDeleteCollection
 	OpBegin // an event that opens background work
-	OpEnd   // an event that closes it
+	OpEnd   // an event that closes background work
 )
 
 // Writes reports whether an etcd call with this operation may change a key.
@@ -148,7 +148,7 @@ const (
 	Put                // a transaction whose put succeeded
 	NoPut              // a transaction that put nothing
 	Conflicted         // a step whose transaction was tried again
-	Failed             // its failure is in [NoteFailure]
+	Failed             // the work failed, and the error is in [NoteFailure]
 )
 
 // Timing says how a start or an end that is not printed was estimated.
@@ -177,12 +177,12 @@ type Flags uint8
 // The flags.
 const (
 	Incomplete  Flags = 1 << iota // the record was cut
-	LocalTime                     // its times are a local clock's, read as UTC
-	NoYear                        // its times have no year, and are in logtime.PlaceholderYear
-	Stamped                       // a wrapper gave the instant at which it was written
+	LocalTime                     // the record's times are a local clock's, read as UTC
+	NoYear                        // the record's times have no year, and are in logtime.PlaceholderYear
+	Stamped                       // a wrapper gave the instant at which the record was written
 	StampFits                     // the wrapper's timestamp shows the time zone
-	StartInMs                     // its start was printed to the millisecond only
-	RequestLine                   // it comes from the request log, though its kind is Audit
+	StartInMs                     // the record's start was printed to the millisecond only
+	RequestLine                   // the record comes from the request log, though its kind is Audit
 )
 
 // Duration is the record's length in nanoseconds.

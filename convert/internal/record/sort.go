@@ -12,8 +12,8 @@ func Sort(records []*Record) {
 	}
 }
 
-// mergeSort does next to no work where records are in order already. A log is, but for
-// its stalls, which makes this several times as fast as the library's sorts.
+// mergeSort does next to no work where records are in order already. A log is in order except around its stalls, which
+// makes this several times as fast as the library's sorts.
 func mergeSort(records, spare []*Record) {
 	const fewRecords = 16
 	if len(records) <= fewRecords {

@@ -32,8 +32,8 @@ func (s *Source) Oldest() *Source { return cmp.Or(s.continues, s) }
 
 // Settings are the timeouts that a process logs, or has among its flags. Those that it does not show are zero.
 type Settings struct {
-	Heartbeat, ElectionTimeout time.Duration // of an etcd member
-	RenewDeadline              time.Duration // of a leader's lease
+	Heartbeat, ElectionTimeout time.Duration // Heartbeat and ElectionTimeout are an etcd member's raft timeouts.
+	RenewDeadline              time.Duration // RenewDeadline is how long a leader may go without renewing its lease.
 }
 
 // Or returns the settings with each zero field filled in from the other settings.
@@ -80,7 +80,7 @@ const (
 	Extension         // an apiserver that only extends the API, such as metrics-server
 	Sidecar           // another container in a pod of the control plane
 	Operator
-	Monitor // it probes a component, and nobody waits for it
+	Monitor // a program that probes a component, and that nobody waits for
 	OtherClient
 	ApplicationStore // an etcd that an application runs for itself
 )

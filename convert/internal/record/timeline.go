@@ -15,7 +15,7 @@ import (
 // clock. It drops none, however many short ones follow a long one. A nil Timeline is empty.
 type Timeline struct {
 	records []*Record           // in order of start
-	times   []interval.Interval // of each record
+	times   []interval.Interval // times has the interval of each record.
 	// latestEnd is a binary tree in an array, with a leaf for each record. A node holds the
 	// latest end below it, so a search skips at once over records that ended too early.
 	latestEnd []int64

@@ -24,7 +24,8 @@ func (p *Pseudonyms) redactCounts(logs *ingest.Logs) {
 			safe.Client = p.name(client, row.Client)
 		}
 		if row.Verb != "" && !settings[row.Verb] {
-			safe.Verb = p.pseudonym(step, strings.ToUpper(row.Verb[:1])+row.Verb[1:]) // as a slow one is named
+			// The verb is capitalised as in a slow request's name, so that both get one pseudonym.
+			safe.Verb = p.pseudonym(step, strings.ToUpper(row.Verb[:1])+row.Verb[1:])
 		}
 		return safe
 	})

@@ -23,7 +23,7 @@ var rules = map[record.FieldName]rule{
 	record.FieldAuditID:          (*Pseudonyms).requestID,
 	record.FieldClient:           (*Pseudonyms).address,
 	record.FieldCode:             measure,
-	record.FieldContinue:         leaveOut, // it holds a key
+	record.FieldContinue:         leaveOut, // A continue token holds an etcd key.
 	record.FieldCount:            measure,
 	record.FieldErr:              (*Pseudonyms).failure,
 	record.FieldError:            (*Pseudonyms).failure,
@@ -206,7 +206,7 @@ func (p *Pseudonyms) address(text string) string { return p.hostPort(host, text)
 func (p *Pseudonyms) object(text string) string { return p.objectPath(object, text) }
 
 func (p *Pseudonyms) member(id string) string {
-	if id == "" || id == "0" { // raft's "none"
+	if id == "" || id == "0" { // raft prints the id 0 for no member.
 		return id
 	}
 	return p.pseudonym(member, id)

@@ -89,7 +89,7 @@ type Pseudonyms struct {
 	mu     sync.RWMutex
 	given  []Pseudonym
 	byName map[scopedName]int
-	names  map[string]string // by pseudonym
+	names  map[string]string // names has the real name for each pseudonym.
 	counts [kinds]int
 	// surveyed is non-nil only during a survey. For each name, it holds the first-listed kind that it was seen as.
 	surveyed map[string]kind

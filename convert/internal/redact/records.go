@@ -34,8 +34,8 @@ type original struct {
 
 type copied struct {
 	id     record.Text
-	text   string         // set for a name, a path or a key
-	fields []record.Field // set for a list of fields
+	text   string         // text is set for a name, a path or a key.
+	fields []record.Field // fields is set for a list of fields.
 }
 
 func keyUse(r *record.Record) use {

@@ -30,7 +30,7 @@ type Redaction struct {
 	idleProcesses []withheld[record.Process]
 }
 
-// A withheld is a value that has been emptied of its names, with a copy that has them.
+// A withheld points to a value whose names have been blanked, and keeps a copy of the value with its names.
 type withheld[T any] struct {
 	at       *T
 	original T
@@ -208,7 +208,8 @@ func maskRoutes(processes []*record.Process) {
 func (p *Pseudonyms) redactProcess(process *record.Process) {
 	process.MemberID, process.ClusterID = p.member(process.MemberID), p.cluster(process.ClusterID)
 	process.Unit = p.name(program, process.Unit)
-	instance := p.name(program, process.Service) // as for a log that is named for its program
+	// The instance id equals the service where a log is named for its program, and then they share a pseudonym.
+	instance := p.name(program, process.Service)
 	if process.Instance != process.Service {
 		instance = p.filePath(process.Instance)
 	}

@@ -33,7 +33,7 @@ var nameEndings = [...]struct {
 var keyKinds = [...]string{"api", "access", "secret", "private", "account", "encryption", "signing", "certificate"}
 
 func kindOfName(name string) nameKind {
-	if name == "key" { // every request to etcd has it
+	if name == "key" { // Every request to etcd has a field named "key", which is no credential.
 		return harmlessName
 	}
 	for _, header := range [...]string{"authorization", "cookie"} {
@@ -43,9 +43,10 @@ func kindOfName(name string) nameKind {
 		}
 	}
 	if strings.EqualFold(name, "pass") {
-		return tokenName // which, unlike a password, is not taken to be any word that follows
+		// "pass" counts as a token's name, since after a password's name any word would be taken for a secret.
+		return tokenName
 	}
-	if name == "auth" { // a registry's user and password, in Docker's configuration
+	if name == "auth" { // In Docker's configuration, "auth" holds a registry's user and password.
 		return tokenName
 	}
 	if hasSuffixFold(name, "key") {

@@ -77,7 +77,7 @@ var rules = append([]rule{
 type ruleSet uint64
 
 const (
-	// marks are the bytes of which a query, a login or an escape needs one.
+	// marks is the bit for markBytes. Every query, login or escape holds at least one of those bytes.
 	marks     ruleSet = 1 << 63
 	markBytes         = `?#@%&\`
 	// schemeEnd is the "://" of a URL.
@@ -113,7 +113,8 @@ var rulesByByte = func() (table [cueStart][256]ruleSet) {
 // There are none at the end of the text. passed has the rules whose first byte was met on the way.
 func nextCue(text string, from int) (at int, candidates, passed ruleSet) {
 	table := &rulesByByte
-	var oneByte, twoBytes ruleSet // the rules whose cue starts with that much of the text before c
+	// oneByte and twoBytes are the rules whose cue starts with the one or two bytes before c.
+	var oneByte, twoBytes ruleSet
 	for i, c := range []byte(text[from:]) {
 		if twoBytes&table[2][c] != 0 {
 			return from + i - 2, twoBytes & table[2][c], passed

@@ -31,7 +31,8 @@ var shapeRules = []rule{
 
 // shape makes a rule of a pattern that starts at the cue, and whose one group is the secret. The cue must start a word.
 func shape(cue, pattern string) rule {
-	// Few logs hold any of the cues, and a small one should be read at once.
+	// The pattern is compiled at its first use, since few logs hold any of the cues and a small log should be read at
+	// once.
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + pattern) })
 	return rule{cue, func(text string, at int) (start, end int) {
 		afterEscape := at > 1 && text[at-2] == '\\'

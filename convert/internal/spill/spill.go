@@ -35,8 +35,8 @@ type File struct {
 }
 
 type page struct {
-	bytes  []byte // nil once they are on disk, or freed
-	offset int64  // on disk
+	bytes  []byte // bytes is nil once the page is on disk or freed.
+	offset int64  // offset is where the page lies in the file on disk.
 	freed  int    // how many bytes have been freed
 }
 
@@ -171,7 +171,7 @@ func (f *File) Close() {
 	defer f.mu.Unlock()
 	f.pages = nil
 	if f.disk != nil {
-		_ = f.disk.Close() // nothing in it is wanted any more
+		_ = f.disk.Close() // The error is ignored, since nothing in the file is wanted any more.
 	}
 }
 

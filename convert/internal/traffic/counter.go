@@ -33,7 +33,7 @@ type Counter struct {
 	tables []*Table
 	byKey  map[counterKey]*Table
 
-	// table is that of the last request, which is nearly always that of the next.
+	// table caches the table of the last request, since the next request nearly always belongs to it too.
 	table *Table
 	// recent caches the cells of the rows that were counted lately, since a look-up in a map would take longer than
 	// all the rest.
@@ -56,7 +56,8 @@ func NewCounter(window interval.Interval) *Counter {
 	return &Counter{window: window, byKey: map[counterKey]*Table{}}
 }
 
-// Wants reports whether a request that ended then may lie in the counter's window. Only an instant rules that out.
+// Wants reports whether a request that ended at this stamp may lie in the counter's window. A stamp with no zone or no
+// year always may, since its true time is not known yet.
 func (c *Counter) Wants(end logtime.Stamp) bool {
 	return end.Quality != logtime.Instant || end.Nanos >= c.window.Start && end.Nanos < c.window.End
 }

@@ -16,7 +16,7 @@ const (
 // A histogram counts durations in fixed buckets. It allocates only the buckets from its shortest to its longest.
 type histogram struct {
 	counts            []uint32
-	first             int // the bucket of counts[0]
+	first             int // first is the number of the bucket that counts[0] stands for.
 	shortest, longest int64
 }
 

@@ -57,7 +57,7 @@ type cell struct {
 type sample struct {
 	id  uint64
 	end int64
-	// seen is how often the log holds it.
+	// seen is how often the log holds the request.
 	seen int
 }
 

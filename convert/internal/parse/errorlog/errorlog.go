@@ -16,7 +16,7 @@ type errorLine = parse.ErrorLine
 // A Parser reads errors. It is a [parse.Parser], and must be asked before those that may take the line.
 type Parser struct {
 	out *parse.Output
-	// ending is the writer of the last fatal line, which is last.
+	// last is the last fatal line, and ending is its writer.
 	ending envelope.Source
 	last   errorLine
 	// open is a new group whose error starts on the next line, or nil.
@@ -45,7 +45,8 @@ func (p *Parser) Text(m *envelope.Message) int {
 	if !isError || m.Cue == cueGaveUp && !p.followsKlog() {
 		return 0
 	}
-	// Go's runtime does not say whose panic it is. Where no prefix does, it is that of the lines before it.
+	// Go's runtime does not say which program panicked. If no prefix does either, the panic is taken for etcd's when
+	// the lines before it are etcd's, or when it tells of corrupt data.
 	isBare := (m.Cue == envelope.GoPanic || m.Cue == cueRuntimeFatal) && m.Source.Program == ""
 	if isBare && (p.out.LastLog == parse.EtcdLog || parse.ReasonOf(line.Text) == record.Corrupt) {
 		line.Log = parse.EtcdLog
@@ -72,7 +73,7 @@ func (p *Parser) add(m *envelope.Message, line *errorLine) {
 // Wanting reports whether the last error's text is on the next line, as klog prints one that has a newline in it.
 func (p *Parser) Wanting() bool { return p.open != nil }
 
-// More takes a line that has no cue for the text of that error, if it is the next.
+// More takes a line with no cue as the text of the last error, if it is the line straight after that error.
 func (p *Parser) More(m *envelope.Message) {
 	if text := strings.TrimSpace(m.Text); p.open != nil && m.Line == p.open.Line+1 && text != "" {
 		p.open.Text = record.Quote(strings.TrimSuffix(p.open.Text.String(), onNextLines) + text)

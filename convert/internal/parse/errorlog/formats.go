@@ -19,7 +19,8 @@ const (
 	cueLogrusFatal envelope.Cue = "level=fatal msg="
 )
 
-// In zap's console format the level stands between tabs. That is too short a cue without the start of the caller.
+// In zap's console format the level stands between tabs. The level alone is too short for a cue, so each cue also has
+// the start of a caller.
 var (
 	consoleLevels  = []string{"\terror\t", "\tfatal\t", "\tpanic\t"}
 	consoleCallers = []string{"etcd", "raft", "embed", "membership", "mvcc", "backend", "wal", "snap"}
@@ -33,7 +34,8 @@ func cues() []envelope.Cue {
 	all := []envelope.Cue{
 		envelope.KlogError, envelope.GoPanic, cueRuntimeFatal, cueGaveUp, cueLogrusError, cueLogrusFatal,
 	}
-	// zap's levels, etcd's warnings with an error, and klog's errors in JSON. Each may be in a wrapper's string.
+	// These cues mark zap's levels, etcd's warnings with an error, and klog's errors in JSON. Each is also searched for
+	// with its quotes escaped, as in a wrapper's string.
 	for _, inJSON := range [...]string{`error","ts"`, `fatal","ts"`, `panic","ts"`, `","error":"`, `","err":"`} {
 		all = append(all, envelope.Cue(inJSON), envelope.Cue(strings.ReplaceAll(inJSON, `"`, `\"`)))
 	}
@@ -69,7 +71,8 @@ func fromJSON(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool)
 	line := fromEntry(e, isFatal)
 	line.Caller = e.Get("caller")
 	if strings.Contains(line.Caller, "zap_raft.go") {
-		line.Caller = "" // all of raft's lines pass through there
+		// All of raft's lines have zap_raft.go as their caller, so it does not tell their errors apart.
+		line.Caller = ""
 	}
 	return line, true
 }
@@ -106,7 +109,7 @@ func fromEntry(e *wording.Entry, isFatal bool) errorLine {
 	if start, goesOn := strings.CutSuffix(text, "<"); goesOn {
 		text = start + onNextLines
 	}
-	// What says "lost/stopped" is logged at an orderly stop too.
+	// A message with "lost/stopped" is logged at an orderly stop too, so it does not count as fatal.
 	isLast := slices.ContainsFunc(lastWords, func(words string) bool { return strings.HasPrefix(text, words) }) &&
 		!strings.Contains(text, "lost/stopped")
 	return errorLine{Log: e.Log(), Logged: e.Logged(), Text: text, Fatal: isFatal || isLast}
@@ -147,7 +150,8 @@ func fromConsole(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bo
 // distributions are the programs that run a control plane, or its datastore, and log with logrus.
 var distributions = []string{"k3s", "rke2", "k0s", "microk8s", "kine", "dqlite"}
 
-// fromLogrus reads a line of a distribution's. Most other programs that log in this form have no part in a cluster.
+// fromLogrus reads a logrus line that one of the distributions wrote. Most other programs that log in this form have no
+// part in a cluster.
 func fromLogrus(e *wording.Entry, m *envelope.Message) (_ errorLine, isError bool) {
 	e.ReadText(m)
 	line := fromEntry(e, m.Cue == cueLogrusFatal)

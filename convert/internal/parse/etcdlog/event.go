@@ -41,7 +41,7 @@ func (p *Parser) event(e *entry) bool {
 	}
 	isSpan := row.Kind.IsWork() && row.Length != ""
 	if e.Klog && !isSpan && row.Kind != record.NoEvent {
-		return false // another program quotes it
+		return false // etcd does not log with klog, so a line with a klog header is from a program that quotes etcd.
 	}
 	if _, timed := e.Duration(row.Length); isSpan && !timed {
 		// Some versions print these messages with no length, which is no damage.

@@ -31,7 +31,7 @@ type Parser struct {
 
 	current entry
 	object  envelope.Object
-	steps   []string // of the trace at hand
+	steps   []string // steps are the steps of the trace that is being read.
 	// unescaped holds the decoded strings of the current entry.
 	unescaped []byte
 	repeats   parse.Repeats
@@ -52,7 +52,8 @@ func New(out *parse.Output) *Parser { return &Parser{out: out} }
 // Cues returns what marks the lines that the parser reads.
 func (*Parser) Cues() []envelope.Cue {
 	cues := []envelope.Cue{cueTrace, cueTraceID, cueStats, cueApply, cueProseApply, cueProseApplyEnd, cueEntries}
-	// The field's name alone is too short to mark a line: in JSON, in JSON in a string, and in PD's format.
+	// The field name trace_id alone is too short to mark a line, so it is given as it stands in JSON, in JSON inside a
+	// string, and in PD's format.
 	cues = append(cues, `"trace_id"`, `"trace_id\`, "[trace_id=")
 	for _, row := range wordings.Rows() {
 		cues = append(cues, envelope.Cue(row.Words))
@@ -125,7 +126,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 		return n
 	}
 	if e.Get(isProse) == "" {
-		return len(m.Cue) // a fragment of a trace
+		return len(m.Cue) // The text is only a fragment of a trace.
 	}
 	return max(len(m.Cue), proseEnd(m.Text))
 }

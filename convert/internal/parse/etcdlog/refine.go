@@ -10,7 +10,7 @@ import (
 	"github.com/retrospan/retrospan/convert/internal/record"
 )
 
-// The functions in this file are the Refine steps of rows.
+// The functions in this file are the Refine steps of the rows in [wordings].
 
 // lateHeartbeat makes the event's length the whole time between heartbeats. etcd logs only by how much that exceeded
 // two heartbeat intervals.
@@ -51,7 +51,7 @@ func clockDrift(_ *Parser, e *wording.Entry, event *parse.Event) bool {
 // rejection keeps only the connections that failed on a certificate, since etcd logs each TCP probe of its port as
 // "rejected" too.
 func (p *Parser) rejection(e *wording.Entry, event *parse.Event) bool {
-	event.Failure = strings.ReplaceAll(event.Failure, `\"`, `"`) // capnslog prints it quoted
+	event.Failure = strings.ReplaceAll(event.Failure, `\"`, `"`) // capnslog prints the error with its quotes escaped.
 	event.Endpoint, _, _ = net.SplitHostPort(e.Get("remote-addr"))
 	return parse.ReasonOf(event.Failure) == record.BadCertificate && p.isFirstInSecond(e, event)
 }

@@ -47,7 +47,7 @@ func (p *Parser) bracketedFields(text string, at int) int {
 			return at
 		}
 		if strings.HasPrefix(value, `"[`) {
-			value = envelope.Value(value).Text() // an array, printed as JSON and then quoted
+			value = envelope.Value(value).Text() // The value is an array that was printed as JSON and then quoted.
 		}
 		p.object.Add(envelope.Value(key).Text(), envelope.Value(value))
 		at += keyLength + valueLength

@@ -13,7 +13,7 @@ const (
 	ownID = "local-member-id"
 	// leadingID is the member id before a message. It is the writer's own, unless the row takes it for the peer.
 	leadingID = "leading-id"
-	// isProse is a field that a message has if it has no others.
+	// isProse is a field that is set on a message that has no fields of its own.
 	isProse = "is-prose"
 )
 
@@ -77,7 +77,7 @@ var raftWordings = []row{
 	{Words: "starts leadership transfer", Kind: record.LeaderTransfer, Needs: leadingID},
 	{Words: "finished leadership transfer", Kind: record.LeaderTransfer, Needs: leadingID, Length: "took",
 		Pattern: `^finished leadership transfer from \w+ to \w+ \(took (?P<took>\S+)\)`},
-	// The new leader's side of a transfer.
+	// The new leader logs this line when leadership is transferred to it.
 	{Words: "received MsgTimeoutNow", Kind: record.LeaderTransfer, Needs: leadingID,
 		Pattern: `^received MsgTimeoutNow from \w+ and starts an election`},
 

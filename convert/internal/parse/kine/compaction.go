@@ -35,7 +35,8 @@ func (p *Parser) compaction(m *envelope.Message) int {
 	if group(form, match, "transactions") == "1" {
 		return len(match[0]) // a compaction of one batch has a record from that batch's line
 	}
-	// On a terminal logrus prints only the seconds since its start. A quick compaction is then no loss.
+	// On a terminal logrus prints only the seconds since its start, so the line has no time. A quick compaction with no
+	// time is dropped without a report of damage.
 	if timed && written.Quality == logtime.None && int64(length) < record.SlowCall {
 		return len(match[0])
 	}

@@ -67,7 +67,8 @@ func (p *Parser) Text(m *envelope.Message) int {
 		return p.compaction(m)
 	}
 	text := m.Text[len(m.Cue)-len(cueSlow) : min(len(m.Text), maxLine)]
-	next := strings.Index(text[1:], string(cueSlow)) // where newlines were lost
+	// Where newlines were lost, the next statement follows on the same line.
+	next := strings.Index(text[1:], string(cueSlow))
 	if next >= 0 {
 		text = text[:next+1]
 	}
@@ -90,7 +91,7 @@ func splitLine(text string) (line slowLine, isSlow bool) {
 		return line, strings.HasPrefix(text, string(cueSlow)+" (started:")
 	}
 	line.sql = sql
-	// logrus sorts its fields, so this one is first.
+	// logrus sorts its fields by name, so "duration" is the first of them.
 	fields := max(0, strings.Index(sql, "duration")-len(` "`))
 	for _, field := range loggedField.FindAllStringSubmatch(sql[fields:], -1) {
 		value := field[2] + field[3]

@@ -58,7 +58,7 @@ var header = regexp.MustCompile(`^.*?\d\d:\d\d:\d\d\S* +(?:[A-Z] \| [\w/]+: )?`)
 
 func (p *Parser) tellingError(words string, m *message, e *event) bool {
 	if m.Line == p.out.LastFatal {
-		return false // it is an event already
+		return false // The line has already become an event as a fatal error.
 	}
 	// With no header to show where the message starts, what wraps the error lies before its words.
 	if m.Cue != "" && !m.Klog && !m.HasFields() && m.Source.Program == "" {

@@ -57,5 +57,5 @@ func (p *Parser) dial(m *message, e *event) bool {
 	return parse.ReasonOf(e.Failure) != record.GaveUp && p.isFirstInSecond(m, e)
 }
 
-// dialEnds reads the last line of such a message.
+// dialEnds reads the last line of a failed dial that gRPC printed over several lines.
 func (p *Parser) dialEnds(m *message, e *event) bool { return p.opened.reaches(m) && p.dial(m, e) }

@@ -17,7 +17,7 @@ const (
 
 // A history is what one process has logged so far in this chunk.
 type history struct {
-	// leases are those that it has named, and lost those that it failed to renew.
+	// leases are the leases that the process has named, and lost are those that it failed to renew.
 	leases, lost []string
 	// tookOver is when it last became the leading controller manager.
 	tookOver int64
@@ -34,7 +34,8 @@ func (p *Parser) historyOf(m *message) *history {
 	return p.history[source]
 }
 
-// allNotReady leaves out what a controller finds as it starts, as in every new cluster: it has missed no heartbeat yet.
+// allNotReady drops the event if a controller manager logs it just after it took over, as in every new cluster. No
+// heartbeat can have been missed by then.
 func (p *Parser) allNotReady(m *message, e *event) bool {
 	sinceStart := e.Logged.Nanos - p.historyOf(m).tookOver
 	return sinceStart < 0 || sinceStart >= nodeGrace

@@ -73,7 +73,7 @@ func (p *Parser) leaseAttempt(m *message, e *event) bool {
 
 func (p *Parser) renewalFailed(m *message, e *event) bool {
 	if e.Subject == "" {
-		return false // other programs have leases too
+		return false // Other programs log about leases too, so a line that names no lease is not an event.
 	}
 	if cancelled.MatchString(e.Failure) {
 		e.Kind = record.Shutdown
@@ -110,13 +110,13 @@ func (p *Parser) leaderExited(m *message, e *event) bool {
 		e.Subject = h.leases[0]
 	case strings.HasPrefix(m.Msg, "Leaderelection"):
 		e.Subject = schedulerLease // only the scheduler spells this message with a capital
-	case likely == controllerManagerLease: // many programs have a server.go
+	case likely == controllerManagerLease: // The scheduler's file is no proof, since many programs have a server.go.
 		e.Subject = likely
 	}
 	return true
 }
 
-// likelyLease goes by the file in which each component exits.
+// likelyLease guesses which lease was lost from the source file that logged the exit, which differs by component.
 func likelyLease(m *message) string {
 	switch {
 	case strings.Contains(m.Caller(), "controllermanager.go:"):

@@ -40,7 +40,8 @@ func registration(p *Parser, m *message, e *event) bool {
 	return parse.ReasonOf(e.Failure).NeverServed() && heartbeat(p, m, e)
 }
 
-// A leader's own deadline gives another error, so only a process that is stopping cancels a call on its lease.
+// cancelled matches the error of a cancelled call on a lease. A leader's own deadline gives another error, so only a
+// process that is stopping logs this one.
 var cancelled = regexp.MustCompile(`^(?:\w+ "?https?://\S+: |client rate limiter [\w ]+: )?context canceled`)
 
 // badCertificate leaves out the handshakes that a healthy apiserver cancels, and the tokens that it refuses.
@@ -75,7 +76,7 @@ func readyCondition(_ *Parser, m *message, _ *event) bool {
 
 const databaseLocked = "database is locked"
 
-// locked keeps none of the line, since kine prints the whole transaction with its values.
+// locked replaces the line's text with a fixed one, since kine prints the whole transaction with its values.
 func locked(_ *Parser, _ *message, e *event) bool {
 	e.Failure, e.Text = databaseLocked, databaseLocked
 	return true

@@ -75,7 +75,7 @@ var apiserverWordings = []row{
 		Pattern: `^(?:Compact|etcd: endpoint \(.*\) compact) failed: (?P<err>.*)`},
 	{Words: databaseLocked, Anywhere: true, Kind: record.DatabaseLocked, Refine: locked},
 
-	// The request ended at the start of this length, and its handler at the end.
+	// timeElapsed runs from when the request timed out until its handler returned.
 	{Words: "post-timeout activity", Kind: record.RequestTimeout, Length: "timeElapsed",
 		Sentence: `time-elapsed: (?P<timeElapsed>[^\s,]+), \w+ "(?P<path>[^"]*)"`},
 	{Words: "timeout or abort while handling", Kind: record.RequestTimeout,

@@ -13,7 +13,7 @@ type assembler struct {
 	// drafts are used again for each set of lines. latest has the last one with each trace number.
 	drafts []*draft
 	latest map[int64]*draft
-	// items are those of the block at hand, and kept is the same without their lines.
+	// items are the items of the block that is being assembled, and kept holds the same items without their lines.
 	items []item
 	kept  record.Items
 	// lines is memory for sorting the lines of those items.

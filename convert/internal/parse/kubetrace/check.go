@@ -50,7 +50,7 @@ func (d *draft) dropRepeats() (first *Line) {
 		return nil
 	}
 	unclosed := 0
-	if d.end != nil && !d.hasCutItem() { // else the brackets prove nothing
+	if d.end != nil && !d.hasCutItem() { // The count of brackets proves nothing in a block that is cut.
 		unclosed = d.unclosed()
 	}
 	kept := d.items[:1]
@@ -76,9 +76,10 @@ func isRepeat(line *Line, unclosed int) bool {
 	case line.at == unknown:
 		return false
 	case change != 0:
-		return change*unclosed > 0 // the brackets match better without it
+		return change*unclosed > 0 // The line is a repeat if the block's brackets match better without it.
 	case line.kind == nestedLine:
-		return strings.Contains(line.fields, ",UID:") // each call of a webhook has its own
+		// Each call of a webhook has its own UID, so two equal lines with a UID are one call.
+		return strings.Contains(line.fields, ",UID:")
 	case line.relative:
 		return line.length > 0
 	}
@@ -103,7 +104,7 @@ func (d *draft) dropItemsOutside() (first *Line) {
 
 // spans reports whether an item's time lies in the block. It is looser than [draft.fits], which picks among blocks.
 func (d *draft) spans(line *Line) bool {
-	const slack = record.Second // for a clock that is being slewed or nudged
+	const slack = record.Second // The slack allows for a clock that is being slewed or nudged.
 	start, end := d.head.at-slack, d.head.at+d.head.length+slack
 	if line.relative != d.head.relative {
 		return false

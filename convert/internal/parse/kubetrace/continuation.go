@@ -14,17 +14,18 @@ const maxFollowing = 500
 type expectation uint8
 
 const (
-	bareSteps     expectation = iota // the unprefixed steps of Kubernetes 1.7 and earlier
-	restOfItem                       // the rest of a step whose value holds newlines
-	endOfNextItem                    // the same, in a log that comes newest first
+	bareSteps  expectation = iota // the unprefixed steps of Kubernetes 1.7 and earlier
+	restOfItem                    // the rest of a step whose value holds newlines
+	// the rest of such a value in a log that comes newest first, where it precedes its step
+	endOfNextItem
 )
 
 // A continuation is what the parser remembers while a block goes on in lines that lack its prefix.
 type continuation struct {
 	expects   expectation
 	linesLeft int
-	item      string   // for restOfItem, its text so far
-	earlier   []string // for endOfNextItem, its further lines, last first
+	item      string   // item is the unfinished item's text so far, while restOfItem is expected.
+	earlier   []string // earlier has the continuation lines so far, last first, while endOfNextItem is expected.
 }
 
 // Wanting reports whether the last block goes on in lines with no "Trace[N]:".

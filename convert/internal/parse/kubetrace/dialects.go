@@ -63,7 +63,7 @@ func parseItem(line *Line, body string, nameAt int) int {
 // itemTimes is the "1238ms (21:52:11.100)" with which an item ends.
 type itemTimes struct {
 	length, clock int64
-	start, end    int // in the text
+	start, end    int // start and end are the offsets of the times in the text.
 }
 
 // findItemTimes finds the last times in text. Values are not escaped, so only the right end of a line can be trusted.

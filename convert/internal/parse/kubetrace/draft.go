@@ -23,7 +23,7 @@ type draft struct {
 	// scrambled is set when the lines did not come in print order.
 	scrambled bool
 	overfull  bool
-	adopted   bool   // its lines went to a later header
+	adopted   bool   // adopted is set if the draft's lines went to a later header.
 	previous  *draft // the last earlier draft with the same trace number
 }
 

@@ -35,7 +35,7 @@ func (a *assembler) layOut(d *draft, r *record.Record) (limit string) {
 		!d.bracketsSuffice()
 	var stack [8]int16
 	open := append(stack[:0], record.Top)
-	floor := r.Start // the next step starts no earlier than this
+	floor := r.Start // The next step starts no earlier than floor.
 	for _, line := range lines {
 		// Where a line with a closing bracket is lost, the next line's indentation still shows its depth.
 		if indented && int(line.indent) < len(open)-1 {
@@ -271,7 +271,7 @@ func endByLaterItems(items []item, i int, content blockContent) (end int64, _ re
 		// A patch records its steps from inside the update, so its last is not measured from the update's end.
 		isInner := next.line.name == patchStoredStep || !follows
 		switch {
-		case next.Parent > block.Parent: // inside a later sibling
+		case next.Parent > block.Parent: // The next item lies inside a later sibling of the block.
 		case next.Nested && next.Role == record.Webhook && (isUpdate || block.Role == record.Webhook):
 			// Webhooks run during an update, and beside each other.
 		case isUpdate && next.Role == record.Stored && isInner && next.End >= reached-truncation:

@@ -17,7 +17,7 @@ const (
 	stepLine
 	nestedLine
 	endLine
-	cutLine // too little is left to tell
+	cutLine // a line that is cut so short that its kind is unknown
 )
 
 func (k lineKind) isItem() bool { return k == stepLine || k == nestedLine }
@@ -26,24 +26,24 @@ func (k lineKind) isItem() bool { return k == stepLine || k == nestedLine }
 type Line struct {
 	source *record.Source
 	label  string
-	// Unlike the label, these never vary within a block.
+	// node, pod and container name the writer. Unlike the label, they never vary within a block.
 	node, pod, container string
 	name, fields         string
-	text                 string // for the excerpt
+	text                 string // text is kept for the record's excerpt.
 
 	number int64
 	// at is a header's start, a C or D item's time of day, or an A or B item's time since the start.
 	at int64
 	// length is a header's or END's total, or an item's printed duration.
 	length int64
-	stamp  logtime.Stamp // from the wrapper
+	stamp  logtime.Stamp // stamp is the time that the line's wrapper states.
 	logged int64         // the klog header's time, in the placeholder year; or 0
 
 	line           int32
 	indent, closes int16
 	kind           lineKind
-	opensFile      bool // it is its file's first line, and so may have lost the start of its prefix
-	relative       bool // dialect A or B
+	opensFile      bool // opensFile is set for a file's first line, which may have lost the start of its prefix.
+	relative       bool // relative is set for a line of dialect A or B.
 }
 
 // File is the path of the file that the line is in.

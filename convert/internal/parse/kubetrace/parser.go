@@ -98,7 +98,7 @@ func (p *Parser) Text(m *envelope.Message) int {
 		p.more = continuation{expects: restOfItem, linesLeft: maxFollowing, item: body}
 	case line.kind == headerLine:
 		p.header = line.number
-	case line.number != p.header: // the block may come newest first
+	case line.number != p.header: // The line does not follow its header, so the block may come newest first.
 		p.more = continuation{expects: endOfNextItem, linesLeft: maxFollowing}
 	}
 	return bodyStart + n

@@ -96,7 +96,7 @@ func leaderEvent(lease reference, message string) (about envelope.Source, event 
 		return about, event
 	}
 	about = envelope.Source{Node: match[1], Program: lease.Name}
-	if strings.HasPrefix(match[1], lease.Name+"-") { // a hosted control plane's host name is its pod's
+	if strings.HasPrefix(match[1], lease.Name+"-") { // In a hosted control plane, the host name is the name of the pod.
 		about = envelope.Source{Pod: match[1], Container: lease.Name}
 	}
 	event = parse.Event{Kind: record.LeaseAcquired, Subject: lease.Namespace + "/" + lease.Name}

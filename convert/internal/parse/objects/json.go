@@ -17,7 +17,7 @@ func (j *jsonSyntax) scan(c *cutter, from int) (end int, isOver bool) {
 		b := text[i]
 		switch {
 		case b == '\n' && j.depth > 0 && (j.inString || !goesOnAsJSON(text[i+1:])):
-			return i + 1, true // it was cut, and a log may follow
+			return i + 1, true // The JSON value was cut here, and a log may follow it.
 		case j.isEscape:
 			j.isEscape = false
 		case j.inString:

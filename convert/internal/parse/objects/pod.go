@@ -54,7 +54,7 @@ func (r *reader) pod(o *object) {
 func (r *reader) runs(about envelope.Source, status containerStatus) {
 	restarts := int64(status.RestartCount)
 	latest, before := cmp.Or(status.State.Running, status.State.Terminated), status.LastState.Terminated
-	if latest == nil { // it waits to be started again
+	if latest == nil { // The container waits to be started again, so its latest run is the one that ended last.
 		latest, before = before, nil
 	}
 	if before != nil && restarts > 0 {
@@ -68,7 +68,7 @@ func (r *reader) runs(about envelope.Source, status containerStatus) {
 func (r *reader) run(about envelope.Source, run *containerRun, restarts int64) {
 	started := run.StartedAt
 	if run.FinishedAt.Nanos > 0 && (started.Nanos == 0 || started.Nanos >= run.FinishedAt.Nanos) {
-		// It never ran, or for less than a second. Its start must still come before its end.
+		// The container never ran, or ran for less than a second. Its start must still come before its end.
 		started = run.FinishedAt
 		started.Nanos -= record.Second
 	}
@@ -117,7 +117,8 @@ func settingsOf(args []string) (settings record.Settings) {
 		case "election-timeout":
 			settings.ElectionTimeout = millis
 		default:
-			settings.RenewDeadline, _ = time.ParseDuration(flag[2]) // the program would not start with a bad one
+			// The error is ignored, since the program would not have started with a bad duration.
+			settings.RenewDeadline, _ = time.ParseDuration(flag[2])
 		}
 	}
 	return settings

@@ -108,7 +108,7 @@ const (
 		`(?:"kind": ?"\w+",\s*)?"apiVersion": ?"` + apiVersion + `"|` +
 		`"metadata": ?\{\s*` +
 		`(?:"name": ?"[^"]*",\s*"(?:generateName|namespace|selfLink|uid)"|"selfLink"|"resourceVersion"))`
-	// headBytes is more than those need.
+	// headBytes is more text than yamlHead and jsonHead need in order to match.
 	headBytes = 512
 )
 

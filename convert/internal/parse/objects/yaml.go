@@ -74,7 +74,7 @@ func keyOf(text string) (key string, isKey bool) {
 // object is of no interest. It also keeps the values of environment variables from ever being decoded.
 func prune(item string, wanted map[string]depth) []byte {
 	kept := make([]byte, 0, len(item)/4)
-	// The lines below a key that stands in this column share its fate.
+	// The lines nested under a key are kept or dropped with it. column is the indentation of that key.
 	column, isKept := -1, false
 	for line := range strings.Lines(item) {
 		indent := indentOf(line)

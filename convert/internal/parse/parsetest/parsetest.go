@@ -36,7 +36,7 @@ type continuer interface {
 // reader makes an [envelope.Reader] of a parser.
 type reader struct {
 	parse.Parser
-	continuer continuer // or nil
+	continuer continuer // continuer is nil if the parser's records never go on in lines with no cue.
 }
 
 func (r reader) Wanting() bool            { return r.continuer != nil && r.continuer.Wanting() }

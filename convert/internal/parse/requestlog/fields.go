@@ -25,7 +25,7 @@ const (
 // A value that is cut is left out.
 func readPairs(fields *envelope.Object, text string) int {
 	text = text[:min(len(text), maxPairsLength)]
-	next := logtime.NextKlogHeader(text) // where newlines were lost
+	next := logtime.NextKlogHeader(text) // Where newlines were lost, the pairs end at the next klog header.
 	if next >= 0 {
 		text = text[:next]
 	}

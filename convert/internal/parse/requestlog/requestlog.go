@@ -29,7 +29,7 @@ func New(out *parse.Output) *Parser { return &Parser{out: out} }
 // Cues returns what marks the lines that the parser reads.
 func (*Parser) Cues() []envelope.Cue {
 	return []envelope.Cue{
-		// As it is written, in a JSON string, and in a CSV cell.
+		// The URI field is searched for as klog writes it, in a JSON string, and in a CSV cell.
 		envelope.Inside(`" URI="/`), envelope.Inside(`" URI=\"/`), envelope.Inside(`" URI=""/`),
 		// Some writers of JSON escape each slash.
 		envelope.Inside(`URI=\"\/api`),

@@ -16,7 +16,7 @@ import (
 
 const (
 	lineStart = `] ` + message + `verb="`
-	// Each of these closes one value and opens the next.
+	// Each of these strings closes one field's value and opens the next field's.
 	uriKey, latencyKey, agentKey = `" URI="`, `" latency="`, `" userAgent="`
 	typeKey, idKey               = `" contentType="`, `" audit-ID="`
 	// klogStamp is as long as "I0203 21:51:36.773066", and statusField as " resp=200".
@@ -57,7 +57,7 @@ func (p *Parser) Skim(text string) (n, lines int) {
 	}
 }
 
-// unwrapped stands for any line whose wrapper names no writer.
+// unwrapped is an empty message, which stands for any line whose wrapper names no writer.
 var unwrapped envelope.Message
 
 // A fastLine is a line for a fast request or a watch, read as far as its latency.

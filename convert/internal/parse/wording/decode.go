@@ -24,7 +24,7 @@ func (e *Entry) ReadJSON(m *envelope.Message) bool {
 	if msg == "" && m.Object.Get("caller") != "" {
 		msg = m.Object.Get("message") // log stores rename the key
 	}
-	// Most such objects hold a block, which is long to decode.
+	// Most messages that start with "Trace[ hold a whole block, which would be slow to decode.
 	if msg == "" || len(msg) > maxMessage || strings.HasPrefix(string(msg), `"Trace[`) {
 		return false
 	}
@@ -111,7 +111,7 @@ func dropTransaction(e *Entry) {
 	}
 	failure := e.Msg[strings.LastIndexAny(e.Msg, `">}`)+1:]
 	if !strings.HasSuffix(e.Raw, `"`) || len(e.Raw) >= maxMessage || failure == e.Msg {
-		failure = "" // it is cut, and may end inside a value
+		failure = "" // The line is cut, and so may end inside a stored value.
 	}
 	e.Msg = words + ": " + strings.TrimLeft(failure, " :")
 	e.SafeText = e.Msg

@@ -27,7 +27,7 @@ type Entry struct {
 	// SafeText stands for Raw where that holds a token or a stored value.
 	SafeText string
 
-	// Matches, if set, spares a pattern the text that it was last tried on.
+	// Matches is an optional cache, so that a pattern is not run again on the text that it was last tried on.
 	Matches Matches
 
 	// read are the fields that were read from the message itself, and matched is set if a row's pattern did that.
