@@ -23,7 +23,7 @@ func everything(t *testing.T, result *convert.Result) []string {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	parts := []any{result.Account, result.Events, result.Conditions, result.Cluster, result.Advice,
-		result.Totals().Steps, result.Totals().Clients}
+		result.Errors, result.Totals().Steps, result.Totals().Clients}
 	for _, info := range slices.AppendSeq(slices.Collect(result.TraceInfos()), result.Findings()) {
 		parts = append(parts, info)
 	}

@@ -148,7 +148,8 @@ func (w workload) measure(ctx context.Context, b *bench) ([]string, error) {
 		return took, err
 	}}
 	if w.baseline != nil {
-		commands = append(commands, b.meter.toEnd(ctx, w.baseline[0], slices.Concat(w.baseline[1:], []string{w.input})...))
+		baselineArgs := slices.Concat(w.baseline[1:], []string{w.input})
+		commands = append(commands, b.meter.toEnd(ctx, w.baseline[0], baselineArgs...))
 	}
 	took, err := b.meter.inTurn(commands...)
 	if err != nil {

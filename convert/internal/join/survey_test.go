@@ -17,7 +17,9 @@ func TestWhichClockALaterSurveyKeeps(t *testing.T) {
 		"a clock gets set": {2, 900 * ms, 900 * ms},
 	} {
 		s := newSurvey(t.Context(), Sample{}, Options{Earlier: &Plan{Clocks: []ClockOffset{earlier}}})
-		s.keep(ClockOffset{APIServer: earlier.APIServer, Member: earlier.Member, Offset: test.offset, Pairs: test.pairs})
+		s.keep(ClockOffset{
+			APIServer: earlier.APIServer, Member: earlier.Member, Offset: test.offset, Pairs: test.pairs,
+		})
 		if got := s.Clocks[0].Offset; got != test.want {
 			t.Errorf("%s: the offset is %d, want %d", name, got, test.want)
 		}

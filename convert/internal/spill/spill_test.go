@@ -34,7 +34,8 @@ func TestSlicesComeBackAtAnyBudget(t *testing.T) {
 			}
 		}
 		if onDisk := file.disk != nil; onDisk != (budget < 1<<30) || onDisk && file.firstHeld < len(file.pages)-1 {
-			t.Errorf("budget %d: on disk is %v, with %d pages in memory", budget, onDisk, len(file.pages)-file.firstHeld)
+			t.Errorf("budget %d: on disk is %v, with %d pages in memory",
+				budget, onDisk, len(file.pages)-file.firstHeld)
 		}
 		if names, _ := os.ReadDir(folder); len(names) > 0 {
 			t.Errorf("budget %d: %s can be seen in the folder", budget, names[0].Name())

@@ -63,7 +63,9 @@ func Map[T any](ctx context.Context, p *Plan, work func(*Joined) T) iter.Seq[T] 
 		stretch.Release()
 		first := claims.claim(window, forest)
 		job.Pass()
-		header := Header{First: first, Starts: stretch.Starts(), Duplicates: window.Duplicates, Outcomes: forest.Outcomes()}
+		header := Header{
+			First: first, Starts: stretch.Starts(), Duplicates: window.Duplicates, Outcomes: forest.Outcomes(),
+		}
 		return result{work(&Joined{forest, header}), stretch.CoreEnd - stretch.CoreStart}
 	}
 	return func(yield func(T) bool) {
