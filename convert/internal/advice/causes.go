@@ -25,7 +25,7 @@ var table = map[spans.Cause][]step{
 		say("look for lost packets, a full link or a firewall change{on}", "nstat -az TcpRetransSegs"),
 	},
 	spans.CauseEtcdStarved: {
-		gotItsTurn("etcd", record.Etcd),
+		checkStarvation("etcd", record.Etcd),
 		say("look for steal, swapping or a paused machine: st, si and so should be 0", "vmstat 1 10"),
 	},
 	spans.CauseEtcdOverload: {
@@ -151,7 +151,7 @@ var table = map[spans.Cause][]step{
 			say("see whether responses were large: over 10 MB should be paged, or protobuf", responseSizes)),
 	},
 	spans.CauseAPIServerStarved: {
-		gotItsTurn("the apiserver", record.APIServer),
+		checkStarvation("the apiserver", record.APIServer),
 		say("look for other work, steal or swapping on that node, and lift any CPU limit", "vmstat 1 10"),
 	},
 	spans.CauseAPIServerDown: {
@@ -252,9 +252,9 @@ func haveCulprit(remedy func(*Case) string) step {
 	}
 }
 
-// gotItsTurn is the step that checks whether a starved process lacked memory or CPU. cAdvisor reports throttling only
-// for containers, so for a process on the host it checks the node's CPU pressure.
-func gotItsTurn(name string, component record.Component) step {
+// checkStarvation is the step that checks whether a starved process lacked memory or CPU. cAdvisor reports
+// throttling only for containers, so for a process on the host it checks the node's CPU pressure.
+func checkStarvation(name string, component record.Component) step {
 	isOnHost := func(c *Case) bool { return c.runsOnHost(component) }
 	return either(shows(ShortOfMemory),
 		say("check whether "+name+" waited for its pages{on}: major faults should be near 0", majorFaults),

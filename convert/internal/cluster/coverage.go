@@ -144,7 +144,7 @@ func (m *Model) inUTC(printed periods, l *log, w *Writer) []interval.Interval {
 
 func (m *Model) findCoverage() {
 	for _, p := range m.processes {
-		p.covered, p.calm, p.lines = nil, nil, never
+		p.covered, p.coveredIfIdle, p.lines = nil, nil, never
 	}
 	for _, l := range m.logs {
 		l.period = never
@@ -155,7 +155,7 @@ func (m *Model) findCoverage() {
 	}
 	for _, p := range m.processes {
 		p.covered = interval.Union(p.covered)
-		p.calm = interval.Union(slices.Concat(p.covered, p.calm))
+		p.coveredIfIdle = interval.Union(slices.Concat(p.covered, p.coveredIfIdle))
 	}
 }
 
@@ -192,7 +192,7 @@ func (m *Model) coverLog(l *log, writers []*Writer) {
 		if w.process.Component == record.Etcd && (isAlone || !w.inJournal) {
 			for _, period := range covered {
 				period.End += compactionPeriod
-				w.process.calm = append(w.process.calm, period)
+				w.process.coveredIfIdle = append(w.process.coveredIfIdle, period)
 			}
 		}
 		if (isAlone || isOneProgram) && !w.inJournal {
@@ -228,7 +228,7 @@ func (m *Model) Covers(p *record.Process, during interval.Interval) bool {
 	if own == nil {
 		return false
 	}
-	return slices.ContainsFunc(own.calm, func(period interval.Interval) bool {
+	return slices.ContainsFunc(own.coveredIfIdle, func(period interval.Interval) bool {
 		period = p.AlignedAsLogged(period)
 		return period.Start <= during.Start && during.End <= period.End
 	})

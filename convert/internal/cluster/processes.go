@@ -37,8 +37,9 @@ type processState struct {
 	// covered is the time that its logs cover, and lines runs from its first dated line to its last.
 	covered []interval.Interval
 	lines   interval.Interval
-	// calm is the covered time, plus the time after each log in which an idle etcd member would have logged nothing.
-	calm []interval.Interval
+	// coveredIfIdle is the covered time, plus the time after each log in which an idle etcd member would have
+	// logged nothing.
+	coveredIfIdle []interval.Interval
 }
 
 type processKey struct {

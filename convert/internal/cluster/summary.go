@@ -169,7 +169,7 @@ func componentOf(r *record.Record, subject func(*record.Record) string) record.C
 		return record.OtherComponent
 	}
 	switch r.Event {
-	case record.StoreCallFailed, record.StoreDialFailed, record.RequestTimeout, record.WebhookFailed,
+	case record.DatastoreCallFailed, record.DatastoreDialFailed, record.RequestTimeout, record.WebhookFailed,
 		record.CacheReset, record.SlowWatcher, record.SlowFirstEvents:
 		return record.APIServer
 	case record.NodeSlow, record.RuntimeStuck, record.ProbeFailed, record.ProbeKill, record.CrashLoop, record.Eviction:

@@ -55,7 +55,8 @@ func (w *warnings) note(line *evidence.Fact) {
 		w.database.Quota = cmp.Or(line.Value, w.database.Quota)
 	case line.DatabaseSize > 0:
 		w.database.Member, w.database.Size, w.database.InUse = line.Process(), line.DatabaseSize, line.DatabaseInUse
-	case line.Reason.NeverServed() && line.Process().Component != record.Etcd && line.Kind != record.StoreCallFailed:
+	case line.Reason.NeverServed() && line.Process().Component != record.Etcd &&
+		line.Kind != record.DatastoreCallFailed:
 		w.unreachable = line.Reason
 	}
 }

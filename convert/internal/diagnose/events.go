@@ -25,31 +25,31 @@ type wording struct {
 }
 
 var wordings = map[record.EventKind]wording{
-	record.RequestTimeout:     {spans.EventTimeout, "request", "had COUNT time out or abort"},
-	record.StoreCallFailed:    {spans.EventTimeout, "call", "got no answer from its datastore to COUNT"},
-	record.LeaseAttemptFailed: {spans.EventTimeout, "time", "failed COUNT to read or write the lease SUBJECT"},
-	record.Throttled:          {spans.EventThrottled, "request", "refused COUNT with 429"},
-	record.HealthFailed:       {spans.EventProbeFailed, "health check", "failed COUNT"},
-	record.ProbeFailed:        {spans.EventProbeFailed, "time", "failed the kubelet's probe COUNT"},
-	record.HeartbeatFailed:    {spans.EventHeartbeatFailed, "heartbeat", "failed to write COUNT"},
-	record.NodeNotReady:       {spans.EventNodeNotReady, "time", "found nodes without a heartbeat COUNT"},
-	record.WebhookFailed:      {spans.EventWebhookFailed, "call", "failed COUNT to the webhook SUBJECT"},
-	record.CacheReset:         {spans.EventCacheReset, "time", "had to rebuild a watch cache COUNT"},
-	record.PeerLost:           {spans.EventPeerLost, "", "lost contact with SUBJECT"},
-	record.PeerUnreachable:    {spans.EventPeerLost, "", "lost contact with SUBJECT"},
-	record.NoLeader:           {spans.EventElection, "time", "lost its leader COUNT"},
-	record.LeaderChanged:      {spans.EventElection, "time", "saw the leader change COUNT"},
-	record.NodeSlow:           {spans.EventNodeTrouble, "time", "was slow with its housekeeping COUNT"},
-	record.RuntimeStuck:       {spans.EventNodeTrouble, "", "got no answer from the container runtime"},
-	record.Eviction:           {spans.EventNodeTrouble, "", "found the node short of SUBJECT"},
-	record.HungTask:           {spans.EventNodeTrouble, "", "found the task SUBJECT hung"},
-	record.CPULockup:          {spans.EventNodeTrouble, "", "found a CPU that did not run"},
-	record.DiskError:          {spans.EventNodeTrouble, "disk error", "reported COUNT"},
-	record.NetworkFault:       {spans.EventNodeTrouble, "", "reported a link down or dropped packets"},
-	record.ClockStep:          {spans.EventNodeTrouble, "", "found the clock set, so times may not compare"},
-	record.LinesSuppressed:    {spans.EventNodeTrouble, "", "dropped log lines, so records are missing"},
-	record.DatabaseLocked:     {spans.EventNodeTrouble, "time", "found its database locked COUNT"},
-	record.FileLimit:          {spans.EventNodeTrouble, "", "was short of file descriptors"},
+	record.RequestTimeout:      {spans.EventTimeout, "request", "had COUNT time out or abort"},
+	record.DatastoreCallFailed: {spans.EventTimeout, "call", "got no answer from its datastore to COUNT"},
+	record.LeaseAttemptFailed:  {spans.EventTimeout, "time", "failed COUNT to read or write the lease SUBJECT"},
+	record.Throttled:           {spans.EventThrottled, "request", "refused COUNT with 429"},
+	record.HealthFailed:        {spans.EventProbeFailed, "health check", "failed COUNT"},
+	record.ProbeFailed:         {spans.EventProbeFailed, "time", "failed the kubelet's probe COUNT"},
+	record.HeartbeatFailed:     {spans.EventHeartbeatFailed, "heartbeat", "failed to write COUNT"},
+	record.NodeNotReady:        {spans.EventNodeNotReady, "time", "found nodes without a heartbeat COUNT"},
+	record.WebhookFailed:       {spans.EventWebhookFailed, "call", "failed COUNT to the webhook SUBJECT"},
+	record.CacheReset:          {spans.EventCacheReset, "time", "had to rebuild a watch cache COUNT"},
+	record.PeerLost:            {spans.EventPeerLost, "", "lost contact with SUBJECT"},
+	record.PeerUnreachable:     {spans.EventPeerLost, "", "lost contact with SUBJECT"},
+	record.NoLeader:            {spans.EventElection, "time", "lost its leader COUNT"},
+	record.LeaderChanged:       {spans.EventElection, "time", "saw the leader change COUNT"},
+	record.NodeSlow:            {spans.EventNodeTrouble, "time", "was slow with its housekeeping COUNT"},
+	record.RuntimeStuck:        {spans.EventNodeTrouble, "", "got no answer from the container runtime"},
+	record.Eviction:            {spans.EventNodeTrouble, "", "found the node short of SUBJECT"},
+	record.HungTask:            {spans.EventNodeTrouble, "", "found the task SUBJECT hung"},
+	record.CPULockup:           {spans.EventNodeTrouble, "", "found a CPU that did not run"},
+	record.DiskError:           {spans.EventNodeTrouble, "disk error", "reported COUNT"},
+	record.NetworkFault:        {spans.EventNodeTrouble, "", "reported a link down or dropped packets"},
+	record.ClockStep:           {spans.EventNodeTrouble, "", "found the clock set, so times may not compare"},
+	record.LinesSuppressed:     {spans.EventNodeTrouble, "", "dropped log lines, so records are missing"},
+	record.DatabaseLocked:      {spans.EventNodeTrouble, "time", "found its database locked COUNT"},
+	record.FileLimit:           {spans.EventNodeTrouble, "", "was short of file descriptors"},
 }
 
 var (
@@ -66,7 +66,7 @@ func wordingOf(line *evidence.Fact) (_ wording, reported bool) {
 		if line.Reason.NeverServed() && line.Reason != record.RateLimited {
 			return neverServed, true
 		}
-	case record.StoreCallFailed:
+	case record.DatastoreCallFailed:
 		if line.Reason == record.NoReason {
 			return wording{}, false // etcd's ordinary answers, such as "revision has been compacted"
 		}

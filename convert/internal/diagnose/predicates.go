@@ -70,7 +70,7 @@ func callsAPIServer(f *evidence.Fact) bool {
 func isAPIServers(f *evidence.Fact) bool { return f.Process().Component == record.APIServer }
 
 func callsDatastore(f *evidence.Fact) bool {
-	return (f.Kind == record.StoreCallFailed || f.Kind == record.StoreDialFailed) && isControlPlanes(f)
+	return (f.Kind == record.DatastoreCallFailed || f.Kind == record.DatastoreDialFailed) && isControlPlanes(f)
 }
 
 // isControlPlaneCall reports whether a failed call was between the apiserver, its controllers and the kubelets.

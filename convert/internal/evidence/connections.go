@@ -67,7 +67,7 @@ func (s *Timeframe) examineRefusals() {
 	for _, line := range s.FailingWith(record.Refused) {
 		hasOneMember := !s.HasPeers() || s.usesOwnMember(line.Process())
 		if ServesCluster(line.Process()) &&
-			(line.Kind == record.StoreCallFailed || line.Kind == record.StoreDialFailed && hasOneMember) {
+			(line.Kind == record.DatastoreCallFailed || line.Kind == record.DatastoreDialFailed && hasOneMember) {
 			refusal := inferred(StoreRefused, line.Citation, line.During)
 			refusal.Reason = line.Reason
 			s.add(refusal)

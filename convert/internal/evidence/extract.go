@@ -98,7 +98,7 @@ func (x *extractor) addRoot(root *record.Record, hidden bool) {
 		x.request = nil
 		size := x.addWork(root)
 		if x.request != nil {
-			x.request.OnStore = wait.Family == spans.CauseEtcd
+			x.request.OnDatastore = wait.Family == spans.CauseEtcd
 		}
 		if wait.Request {
 			x.describeRequest(root, wait, size)

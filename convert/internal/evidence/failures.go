@@ -9,14 +9,14 @@ import (
 
 // failureFamilies maps the reason of an error to what the caller was waiting for.
 var failureFamilies = map[record.Reason]spans.Cause{
-	record.StoreTimeout: spans.CauseEtcd, record.LeaderMissing: spans.CauseEtcd, record.Backlog: spans.CauseEtcd,
+	record.DatastoreTimeout: spans.CauseEtcd, record.LeaderMissing: spans.CauseEtcd, record.Backlog: spans.CauseEtcd,
 	record.ConnectionLost: spans.CauseEtcd, record.NoSpace: spans.CauseEtcdQuota,
 }
 
 // callFamilies is like failureFamilies, for errors that are common. They make a stall only if the apiserver's calls to
 // its datastore fail with them, or if they cost a leader its lease.
 var callFamilies = map[record.Reason]spans.Cause{
-	record.WebhookFailure: spans.CauseWebhook, record.StoreUnreachable: spans.CauseEtcd,
+	record.WebhookFailure: spans.CauseWebhook, record.DatastoreUnreachable: spans.CauseEtcd,
 	record.DatastoreFailure: spans.CauseDatastore, record.KMSFailure: spans.CauseEncryption,
 	record.BadCertificate: spans.CauseCertificate, record.NoSuchHost: spans.CauseDNS,
 	record.TooManyRequests: spans.CauseQueue, record.RateLimited: spans.CauseClientThrottling,
@@ -60,7 +60,7 @@ func ServesCluster(process *record.Process) bool {
 // failure, and not a measured wait.
 func (s *Timeframe) familyOf(line *Fact) (family spans.Cause, failed bool) {
 	// A sidecar that probes a member is refused whenever the member restarts, and no client depends on the sidecar.
-	if line.Kind == record.StoreCallFailed && !ServesCluster(line.Process()) {
+	if line.Kind == record.DatastoreCallFailed && !ServesCluster(line.Process()) {
 		return "", false
 	}
 	gotNoAnswer := line.Reason.NeverServed() || line.Reason == record.SilentPeer || line.Reason == record.GaveUp
@@ -74,7 +74,7 @@ func (s *Timeframe) familyOf(line *Fact) (family spans.Cause, failed bool) {
 		return spans.CauseEtcd, true
 	case failureFamilies[line.Reason] != "":
 		return failureFamilies[line.Reason], true
-	case kind == record.StoreCallFailed && gotNoAnswer, line.Reason == record.StoreUnreachable:
+	case kind == record.DatastoreCallFailed && gotNoAnswer, line.Reason == record.DatastoreUnreachable:
 		return cmp.Or(callFamilies[line.Reason], spans.CauseEtcd), true
 	case kind == LeaseLost && line.Reason.NeverServed():
 		return cmp.Or(callFamilies[line.Reason], spans.CauseUnreachable), true

@@ -220,7 +220,8 @@ func (s *Timeframe) slowPeer(x *sample) *record.Process {
 
 func (s *Timeframe) judgeAPIServer(x *sample) {
 	apiserver := x.of.Process
-	unseen := 2*count(x.work, func(w *Work) bool { return w.OnStore }) > len(x.work) && s.SawNoWait(apiserver, x.bucket)
+	onDatastore := count(x.work, func(w *Work) bool { return w.OnDatastore })
+	unseen := 2*onDatastore > len(x.work) && s.SawNoWait(apiserver, x.bucket)
 	computed := count(x.work, computedSlowly)
 	slowest, longest := most(x.around(), computing)
 	switch {

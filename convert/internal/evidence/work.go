@@ -30,8 +30,8 @@ type Work struct {
 	// Arrived is set if the work started when a client's request came in. etcd's read loops and applies start by
 	// themselves.
 	Arrived bool
-	// Paired is set if LateIn and LateOut are known, and OnStore if a request waited for the datastore.
-	Paired, OnStore                bool
+	// Paired is set if LateIn and LateOut are known, and OnDatastore if a request waited for the datastore.
+	Paired, OnDatastore            bool
 	Failed, OverLoopback, HasSteps bool
 }
 

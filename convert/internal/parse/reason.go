@@ -99,7 +99,7 @@ var reasons = [...]struct {
 	{"possibly due to connection lost", record.ConnectionLost, inAnyLine},
 	{"etcdserver: leader changed", record.LeaderMissing, inAnyLine},
 	{"etcdserver: no leader", record.LeaderMissing, inAnyLine},
-	{"etcdserver: request timed out", record.StoreTimeout, inAnyLine},
+	{"etcdserver: request timed out", record.DatastoreTimeout, inAnyLine},
 	{"sql: database is closed", record.DatastoreFailure, inAnyLine},
 	{"no available dqlite leader", record.DatastoreFailure, inAnyLine},
 	{"database disk image is malformed", record.DatastoreFailure, inAnyLine},
@@ -142,9 +142,9 @@ var reasons = [...]struct {
 	{"failure in name resolution", record.NoSuchHost, inFailures},
 	{"dial tcp: lookup ", record.NoSuchHost, inFailures},
 	// What an apiserver says as it gives up on etcd at its start.
-	{"Unable to create storage backend", record.StoreUnreachable, inFailures},
-	{"error creating storage factory", record.StoreUnreachable, inFailures},
-	{"error waiting for etcd connection", record.StoreUnreachable, inFailures},
+	{"Unable to create storage backend", record.DatastoreUnreachable, inFailures},
+	{"error creating storage factory", record.DatastoreUnreachable, inFailures},
+	{"error waiting for etcd connection", record.DatastoreUnreachable, inFailures},
 	// The apiserver's usual port, also in the words of Go before 1.10, and what kubectl says when nothing listens.
 	{"6443: connect: connection refused", record.Refused, inAnyLine},
 	{"6443: getsockopt: connection refused", record.Refused, inAnyLine},

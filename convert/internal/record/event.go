@@ -89,8 +89,8 @@ const (
 
 // The events of an apiserver, and of its clients.
 const (
-	StoreCallFailed EventKind = iota + HealthFailed + 1 // a call to etcd or kine failed
-	StoreDialFailed                                     // a connection failed; another endpoint may serve calls
+	DatastoreCallFailed EventKind = iota + HealthFailed + 1 // a call to etcd or kine failed
+	DatastoreDialFailed                                     // a connection failed; another endpoint may serve calls
 	// RequestTimeout is a request that timed out at the event's Start. Its path is in Key, if that is logged.
 	RequestTimeout
 	RequestFailed // an error that names no request
@@ -188,8 +188,8 @@ var eventNames = [...]string{
 	ErrorLogged:    "error logged",
 	HealthFailed:   "health check failed",
 
-	StoreCallFailed:      "call to the datastore failed",
-	StoreDialFailed:      "connection to the datastore failed",
+	DatastoreCallFailed:  "call to the datastore failed",
+	DatastoreDialFailed:  "connection to the datastore failed",
 	RequestTimeout:       "request timed out",
 	RequestFailed:        "request failed",
 	Throttled:            "request refused with 429",

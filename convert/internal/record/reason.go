@@ -16,23 +16,23 @@ const (
 	BadCertificate
 	GaveUp // only that the caller ran out of time, or left
 
-	StoreTimeout   // etcd took the request and did not finish it
-	LeaderMissing  // etcd had no leader, or changed it
-	ConnectionLost // the member had lost its leader, or the leader its quorum
-	Backlog        // etcd has too many entries to apply
-	PeerBacklog    // a member's queue of messages to or from a peer is full
-	NoSpace        // the database is over its quota
-	CacheNotReady  // the watch cache is behind, or starting
+	DatastoreTimeout // etcd took the request and did not finish it
+	LeaderMissing    // etcd had no leader, or changed it
+	ConnectionLost   // the member had lost its leader, or the leader its quorum
+	Backlog          // etcd has too many entries to apply
+	PeerBacklog      // a member's queue of messages to or from a peer is full
+	NoSpace          // the database is over its quota
+	CacheNotReady    // the watch cache is behind, or starting
 
-	StoreUnreachable // the apiserver answered that it could not reach its datastore
-	WebhookFailure   // the apiserver answered that it could not call a webhook
-	AuthFailure      // the apiserver could not call the webhook that authenticates or authorizes a request
-	KMSFailure       // the apiserver could not call the plugin that encrypts what it stores
-	WrongKey         // no key that the apiserver has decrypts a stored object
-	ExtensionFailure // an aggregated apiserver did not answer
-	TooManyRequests  // the apiserver answered 429
-	RateLimited      // the client's own rate limiter did not let the request go in time
-	DatastoreFailure // the SQL database behind kine or dqlite was closed, locked or without a leader
+	DatastoreUnreachable // the apiserver answered that it could not reach its datastore
+	WebhookFailure       // the apiserver answered that it could not call a webhook
+	AuthFailure          // the apiserver could not call the webhook that authenticates or authorizes a request
+	KMSFailure           // the apiserver could not call the plugin that encrypts what it stores
+	WrongKey             // no key that the apiserver has decrypts a stored object
+	ExtensionFailure     // an aggregated apiserver did not answer
+	TooManyRequests      // the apiserver answered 429
+	RateLimited          // the client's own rate limiter did not let the request go in time
+	DatastoreFailure     // the SQL database behind kine or dqlite was closed, locked or without a leader
 
 	Corrupt      // etcd's database or write-ahead log is damaged
 	WrongCluster // a member met a peer of another cluster, or was removed from its own

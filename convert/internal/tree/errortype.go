@@ -12,10 +12,10 @@ import (
 
 // errorTypes are the values of the error.type attribute. OpenTelemetry's conventions ask for a small, documented set.
 var errorTypes = map[record.Reason]string{
-	record.GaveUp: "timeout", record.StoreTimeout: "timeout", record.SilentPeer: "timeout",
+	record.GaveUp: "timeout", record.DatastoreTimeout: "timeout", record.SilentPeer: "timeout",
 
 	record.Refused: "connection_refused", record.Closed: "connection_closed",
-	record.NoContact: "unreachable", record.StoreUnreachable: "unreachable",
+	record.NoContact: "unreachable", record.DatastoreUnreachable: "unreachable",
 	record.NoSuchHost: "dns", record.BadCertificate: "certificate",
 
 	record.LeaderMissing: "no_leader", record.ConnectionLost: "no_leader",

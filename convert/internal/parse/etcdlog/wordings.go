@@ -33,7 +33,8 @@ var workWordings = []row{
 	{Words: "heartbeat on time (", Kind: record.LateHeartbeat, Length: "exceeded-duration",
 		Pattern: `deadline exceeded for (?P<exceeded_duration>[^\s,)]+)\)`},
 	// capnslog does not say how long the read waited, so there is no span to make.
-	{Words: "timed out waiting for read index", Needs: isProse, Kind: record.ErrorLogged, Reason: record.StoreTimeout,
+	{Words: "timed out waiting for read index", Needs: isProse, Kind: record.ErrorLogged,
+		Reason: record.DatastoreTimeout,
 		Refine: readTimeout},
 	{Words: "timed out waiting for read index", Kind: record.ReadIndexTimeout, Refine: readTimeout, Length: "timeout"},
 	{Words: "finished scheduled compaction", Kind: record.Compaction, Length: "took",

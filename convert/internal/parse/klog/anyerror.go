@@ -40,7 +40,7 @@ func tellingErrors() []row {
 
 // etcdsAnswers are the failures that etcd has messages of its own for, and that it logs for each call besides.
 var etcdsAnswers = []record.Reason{
-	record.StoreTimeout, record.LeaderMissing, record.ConnectionLost, record.Backlog, record.NoSpace,
+	record.DatastoreTimeout, record.LeaderMissing, record.ConnectionLost, record.Backlog, record.NoSpace,
 }
 
 var subjectsInErrors = map[record.Reason]*regexp.Regexp{

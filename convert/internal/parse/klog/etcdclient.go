@@ -16,23 +16,24 @@ const beforeAddress = `connect to \{(?:\W|Addr|https?|\\n)*?`
 
 // etcdClientWordings are those of etcd's client and of gRPC under it.
 var etcdClientWordings = []row{
-	{Words: "retrying of unary invoker failed", Kind: record.StoreCallFailed, Refine: storeCall},
-	{Words: "watch chan error", Kind: record.StoreCallFailed, Sentence: thenError, Refine: (*Parser).storeWatch},
+	{Words: "retrying of unary invoker failed", Kind: record.DatastoreCallFailed, Refine: storeCall},
+	{Words: "watch chan error", Kind: record.DatastoreCallFailed, Sentence: thenError, Refine: (*Parser).storeWatch},
 	// k3s and RKE2 try their datastore until it answers, before they start the apiserver.
-	{Words: "failed to test data store connection", Kind: record.StoreCallFailed, Pattern: thenError},
-	{Words: "failed to test etcd connection", Kind: record.StoreCallFailed, Pattern: thenError},
+	{Words: "failed to test data store connection", Kind: record.DatastoreCallFailed, Pattern: thenError},
+	{Words: "failed to test etcd connection", Kind: record.DatastoreCallFailed, Pattern: thenError},
 	// Only an apiserver that calls etcd over loopback is known to have no other member to turn to.
-	{Words: "authentication handshake failed: ", Anywhere: true, Kind: record.StoreCallFailed, Refine: badCertificate,
+	{Words: "authentication handshake failed: ", Anywhere: true, Kind: record.DatastoreCallFailed,
+		Refine:  badCertificate,
 		Pattern: `(?:127\.0\.0\.1|localhost):2379\b.*authentication handshake failed: (?P<err>[^"\\]*)`},
 
-	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.StoreDialFailed, Refine: (*Parser).dial,
+	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.DatastoreDialFailed, Refine: (*Parser).dial,
 		Pattern: beforeAddress + etcdEndpoint + `.*?(?P<err>dial tcp[^"\\]*)`},
-	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.StoreDialFailed, Refine: (*Parser).dial,
+	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.DatastoreDialFailed, Refine: (*Parser).dial,
 		Pattern: `(?P<err>dial tcp ` + etcdEndpoint + `[^"\\]*)`},
-	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.StoreDialFailed, Refine: (*Parser).dial,
+	{Words: "grpc: addrConn.", Anywhere: true, Common: true, Kind: record.DatastoreDialFailed, Refine: (*Parser).dial,
 		Pattern: beforeAddress + etcdEndpoint + `.*?(?P<err>authentication handshake failed: (?:EOF|read tcp[^"\\]*))`},
 	// Some releases of gRPC print the address over several lines, and the error on the last.
-	{Words: "Error while dialing", Anywhere: true, Kind: record.StoreDialFailed, Refine: (*Parser).dialEnds,
+	{Words: "Error while dialing", Anywhere: true, Kind: record.DatastoreDialFailed, Refine: (*Parser).dialEnds,
 		Pattern: `(?P<err>dial tcp ` + etcdEndpoint + `[^"\\]*)`},
 }
 

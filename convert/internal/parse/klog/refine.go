@@ -25,7 +25,7 @@ func clientCall(_ *Parser, _ *message, e *event) bool {
 	isAnswer := strings.Contains(e.Failure, "rpc error: code = ") && !strings.Contains(e.Failure, "://")
 	reason := parse.ReasonOf(e.Failure)
 	if isAnswer && (reason.NeverServed() || reason == record.SilentPeer) {
-		e.Reason = record.StoreUnreachable
+		e.Reason = record.DatastoreUnreachable
 	}
 	return !isRoutine(e.Failure)
 }

@@ -38,7 +38,7 @@ func (r *reader) pod(o *object) {
 		found := cluster.Container{Name: status.Name, ID: status.ContainerID, Restarts: int(status.RestartCount)}
 		about := envelope.Source{Node: pod.Node, Namespace: pod.Namespace, Pod: pod.Name, Container: status.Name}
 		if isControlPlane(about) {
-			r.runs(about, status)
+			r.addRuns(about, status)
 			for _, spec := range o.Spec.Containers {
 				if spec.Name == status.Name {
 					found.Image, found.Settings = spec.Image, settingsOf(slices.Concat(spec.Command, spec.Args))
@@ -50,22 +50,22 @@ func (r *reader) pod(o *object) {
 	r.found.Pods = append(r.found.Pods, pod)
 }
 
-// runs adds a container's last two runs. The restart count is that of the latest run, whether or not it has ended.
-func (r *reader) runs(about envelope.Source, status containerStatus) {
+// addRuns adds a container's last two runs. The restart count is that of the latest run, whether or not it has ended.
+func (r *reader) addRuns(about envelope.Source, status containerStatus) {
 	restarts := int64(status.RestartCount)
 	latest, before := cmp.Or(status.State.Running, status.State.Terminated), status.LastState.Terminated
 	if latest == nil { // The container waits to be started again, so its latest run is the one that ended last.
 		latest, before = before, nil
 	}
 	if before != nil && restarts > 0 {
-		r.run(about, before, restarts-1)
+		r.addRun(about, before, restarts-1)
 	}
 	if latest != nil {
-		r.run(about, latest, restarts)
+		r.addRun(about, latest, restarts)
 	}
 }
 
-func (r *reader) run(about envelope.Source, run *containerRun, restarts int64) {
+func (r *reader) addRun(about envelope.Source, run *containerRun, restarts int64) {
 	started := run.StartedAt
 	if run.FinishedAt.Nanos > 0 && (started.Nanos == 0 || started.Nanos >= run.FinishedAt.Nanos) {
 		// The container never ran, or ran for less than a second. Its start must still come before its end.

@@ -9,10 +9,10 @@ import (
 
 var reasonNames = map[record.Reason]string{
 	record.Refused: "refused", record.Closed: "closed", record.NoContact: "no-contact", record.SilentPeer: "silent",
-	record.GaveUp: "gave-up", record.StoreTimeout: "store-timeout", record.LeaderMissing: "no-leader",
+	record.GaveUp: "gave-up", record.DatastoreTimeout: "store-timeout", record.LeaderMissing: "no-leader",
 	record.ConnectionLost: "connection-lost", record.Backlog: "backlog", record.NoSpace: "no-space",
 	record.CacheNotReady: "cache-not-ready", record.BadCertificate: "bad-certificate",
-	record.StoreUnreachable: "store-unreachable", record.WebhookFailure: "webhook", record.DiskFull: "disk-full",
+	record.DatastoreUnreachable: "store-unreachable", record.WebhookFailure: "webhook", record.DiskFull: "disk-full",
 	record.NodeOutOfMemory: "out-of-memory", record.NoSuchHost: "no-such-host", record.KMSFailure: "kms",
 	record.AuthFailure: "auth", record.WrongKey: "wrong-key", record.PeerBacklog: "peer-backlog",
 	record.ExtensionFailure: "extension", record.TooManyRequests: "429", record.RateLimited: "rate-limited",
