@@ -70,7 +70,7 @@ type Confidence string
 // The levels of confidence.
 const (
 	Observed Confidence = "observed" // a cited record shows the cause
-	Likely   Confidence = "likely"   // the slow steps point to it
+	Likely   Confidence = "likely"   // the slow steps suggest this cause
 	Unknown  Confidence = "unknown"  // the logs do not say
 )
 

@@ -201,8 +201,8 @@ func (h *harm) addStall(index int, stall *spans.Stall, lostLeaders []spans.Event
 	}
 }
 
-// withConditions adds to each cause the failures that its stalls have not counted. Planned work counts only where it
-// made a stall.
+// withConditions adds to each cause's harm the failures of its conditions that no stall has counted. A condition that
+// an operator began, such as a rollout, counts only if it made a stall.
 func (r *Report) withConditions(all harms) harms {
 	for i, c := range r.Conditions {
 		if c.Planned && c.Stalls == 0 {

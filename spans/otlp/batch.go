@@ -44,7 +44,7 @@ type batch struct {
 	// spans are in the order of their trees, so those of a trace are adjacent.
 	spans []encodedSpan
 	count Count
-	size  int // as [spans.Span.Size]
+	size  int // bytes as protobuf
 }
 
 // A part is the encoded spans of one process.
@@ -56,7 +56,7 @@ type part struct {
 // An encodedSpan says where a span is among the parts of its batch.
 type encodedSpan struct {
 	part, start, end int32
-	size             int32 // as [spans.Span.Size]
+	size             int32 // bytes as protobuf
 	isRoot           bool
 }
 

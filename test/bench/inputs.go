@@ -39,7 +39,7 @@ const (
 	apiserverLog = "/cp1/kube-apiserver.log"
 )
 
-// inputs writes each input when it is first needed.
+// inputs generates the benchmark's log bundles in a folder, each when it is first needed.
 type inputs struct {
 	*options
 	dir string

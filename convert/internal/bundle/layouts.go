@@ -57,7 +57,7 @@ var podLayouts = layouts{
 	newLayout("logs.txt", namespacePart+`/(?P<pod>[a-z0-9.-]+-`+generated+`{5})/logs\.txt`),
 	newLayout("-system/",
 		`(?P<namespace>[a-z0-9-]+-system)/(?P<pod>[a-z0-9.-]+-`+generated+`{5})/`+containerPart+`\.log`),
-	// Cluster API's tests.
+	// Cluster API's tests save a controller's log as POD/manager.log.
 	newLayout("/manager.log",
 		`(?P<pod>[a-z0-9.-]+-`+generated+`{8,10}-`+generated+`{5})/(?P<container>manager)\.log`),
 }

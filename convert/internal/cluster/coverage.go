@@ -172,7 +172,7 @@ func (m *Model) coverLog(l *log, writers []*Writer) {
 		isAlone = isAlone && w.process == writers[0].process
 		isOneProgram = isOneProgram && w.at == writers[0].at && w.at.program != ""
 	}
-	// The longest period counts. Two clocks may be hours apart, if the zone of one is only assumed.
+	// A log with two clocks gives two periods, which lie hours apart if one's zone is only assumed. The longer is taken.
 	whole := m.inUTC(l.printed(), l, clock)
 	for _, period := range whole {
 		if l.period == never || period.Length() > l.period.Length() {

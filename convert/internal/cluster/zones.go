@@ -193,8 +193,8 @@ func (s *Survey) shareJournalZones() {
 }
 
 // choose decides which zone offsets to trust. The wrappers' timestamps count only if most of them fit a time zone,
-// because a CI runner's is late by any amount and so fits one now and then. Events decide only if no timed operation is
-// in local time.
+// because a CI runner's is late by any amount and so fits one now and then. The offsets of event lines are used only
+// where no slow record is in local time.
 func (z *zone) choose() {
 	deciding, applies := &z.work, z.neighboursApply
 	if len(z.work.near) == 0 {

@@ -57,7 +57,7 @@ func messageStart(text string, from, cue int, clock logtime.Stamp) int {
 		return from + syslog[1]
 	}
 	if isFirst && clock.Quality != logtime.None {
-		return 0 // a wrapper has taken the place of a header
+		return 0 // the line's time came from a runtime or a log store, so no header of its own is expected
 	}
 	structured := structuredStart(before)
 	if structured >= 0 {

@@ -196,7 +196,7 @@ func (s *Timeframe) judgeLinks(x *sample) {
 	case steady:
 		s.add(x.fact(SteadyWrites, length).with(delay).about(s.slowPeer(x)))
 	case slices.ContainsFunc(x.around(), func(w *Work) bool { return isSlowCommit(w.Lock, usual) }):
-	// No network makes a leader's heartbeats late.
+	// A leader that sent its heartbeats late was held up itself, so the network is not to blame.
 	case len(s.gapsAround(s.slowPeer(x), x.bucket)) > 0:
 	// etcd would have logged a sync this long, so the wait was for the peers. The wait may also be two short syncs,
 	// unless it is much longer or happens again and again.

@@ -37,7 +37,8 @@ type closedWindow struct {
 	frontier  int64
 }
 
-// keptRecords bounds the windows that are kept, margins included. A stall with more shows only its later requests.
+// keptRecords limits the records that stay in memory for the traces of open stalls. A stall with more shows only its
+// later requests.
 const keptRecords = 1 << 16
 
 // firstForeseen starts the negative Refs that stand for roots which are still open. Such a root's Ref is
@@ -106,7 +107,7 @@ func (d *diagnosis) foresee(window ingest.LiveWindow, forest *join.Forest, closi
 	d.diagnoser.Foresee(batch)
 }
 
-// isBusy reports whether a request or a stall waits to be decided.
+// isBusy reports whether the diagnosis has yet to give some request its cause, or to close a stall.
 func (d *diagnosis) isBusy() bool {
 	isUndecided := func(w *closedWindow) bool { return w.undecided > 0 }
 	return d.diagnoser != nil && (slices.ContainsFunc(d.windows, isUndecided) || d.diagnoser.OpenSince() < d.frontier)

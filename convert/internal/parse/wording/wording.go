@@ -53,7 +53,8 @@ type Table[P any] struct {
 	patterns []func() *regexp.Regexp
 	// byLetter has, for the first letter of a message, the rows whose words may start it.
 	byLetter [letters]phrases.Set
-	// anywhere has the words of each row that lets them stand anywhere, less their first letter. It may be nil.
+	// anywhere finds the wordings that may occur in the middle of a message. Each is listed without its first letter,
+	// which may be in either case there. It is nil if the table has none.
 	anywhere *phrases.List
 }
 
