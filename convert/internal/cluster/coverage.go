@@ -172,7 +172,7 @@ func (m *Model) coverLog(l *log, writers []*Writer) {
 		isAlone = isAlone && w.process == writers[0].process
 		isOneProgram = isOneProgram && w.at == writers[0].at && w.at.program != ""
 	}
-	// A log with two clocks gives two periods, which lie hours apart if one's zone is only assumed. The longer is taken.
+	// A log with two clocks gives two periods, hours apart if one's zone is only assumed. The longer is taken.
 	whole := m.inUTC(l.printed(), l, clock)
 	for _, period := range whole {
 		if l.period == never || period.Length() > l.period.Length() {

@@ -216,7 +216,7 @@ func TestPageOnAPhone(t *testing.T) {
 		t.Errorf("the axis has only the labels %q", b.text("#ticks"))
 	}
 	slowest := s.Traces.TraceInfo(s.Stalls.At(0).Slow[0])
-	b.want("#rows-0", slowest.Namespace+"/"+slowest.ObjectName, slowest.Client, slowest.Process.Location())
+	b.want("#rows-0", slowest.Namespace+"/"+slowest.ObjectName, slowest.Client, slowest.Location())
 	if evaluate[int](b, `document.documentElement.scrollWidth`) > 390 {
 		t.Error("the page is wider than a phone")
 	}

@@ -39,7 +39,7 @@ func TestSearchFindsWhatTheBundleHas(t *testing.T) {
 		},
 		"shared-lock": func(r request) bool { return r.ObjectName == "shared-lock" },
 		"service:etcd node:cp2 -failed": func(r request) bool {
-			return r.Process.String() == "etcd on cp2" && !r.Failed
+			return r.String() == "etcd on cp2" && !r.Failed
 		},
 	} {
 		n := 0
@@ -70,7 +70,7 @@ func TestSearchFindsWhatTheBundleHas(t *testing.T) {
 		if info.Kind == spans.KindEvent {
 			id := s.Traces.Trace(info.Ref).ID.String()
 			b.search(id)
-			b.want("#about", id, info.Name, info.Process.String())
+			b.want("#about", id, info.Name, info.String())
 		}
 	}
 	b.search("nosuchthing")
