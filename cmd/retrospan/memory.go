@@ -7,9 +7,9 @@ import (
 	"runtime/metrics"
 )
 
-// The program may take usualMemory, or else twice what is live less squeeze. So the collector works hard only to keep
-// the program near its usual size. Far above that, it runs at about Go's own pace.
-const usualMemory, squeeze = 64 << 20, 16 << 20
+// The program may take usualMemory, or else a quarter more than is live and runtimeMemory. Where so much is live that
+// it is far past its usual size anyway, it may take nearly twice that, as at Go's own pace.
+const usualMemory, runtimeMemory = 64 << 20, 12 << 20
 
 // paceCollector has the collector run by a limit on memory, unless the user sets its pace. Go's own pace is to
 // let the heap double. With a few windows live, that marks them again and again for nothing, and with tens
@@ -26,6 +26,6 @@ func setMemoryLimit() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := int64(sample[0].Value.Uint64())
-	debug.SetMemoryLimit(max(usualMemory, 2*live-squeeze))
+	debug.SetMemoryLimit(max(usualMemory, live+live/4+runtimeMemory, 2*live-usualMemory))
 	runtime.AddCleanup(new([64]byte), func(struct{}) { setMemoryLimit() }, struct{}{})
 }
